@@ -1,0 +1,1 @@
+"""Written grammars that ship with synmt."""

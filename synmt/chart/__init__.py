@@ -1,0 +1,1 @@
+"""Translation by synchronous chart parsing."""

@@ -1,0 +1,1 @@
+"""Vocabularies, sentences and trees as arrays, and their readers."""

@@ -1,0 +1,1 @@
+"""Packed sets of derivations, and the algorithms over them."""

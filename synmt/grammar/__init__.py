@@ -1,0 +1,1 @@
+"""Synchronous rules, grammars and their notations."""

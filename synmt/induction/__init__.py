@@ -1,0 +1,1 @@
+"""From aligned sentences to scored rules."""

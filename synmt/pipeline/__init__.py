@@ -1,0 +1,1 @@
+"""Training, decoding, saving and loading: the wiring of the other packages."""

@@ -1,0 +1,1 @@
+"""What every other package stands on: kernels, flat arrays, threads, files, storage."""

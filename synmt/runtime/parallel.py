@@ -1,0 +1,72 @@
+"""Runs shard functions on threads and hands their results back in order."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from queue import SimpleQueue
+from typing import TypeVar
+
+import numpy as np
+
+from synmt.runtime.arrays import Array
+from synmt.runtime.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, or by default every core that this process may use."""
+    if threads is None:
+        usable = getattr(os, "sched_getaffinity", None)
+        return len(usable(0)) if usable else os.cpu_count() or 1
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
+    return threads
+
+
+def shards(costs: Array, budget: float) -> list[range]:
+    """Cut items into runs that cost about `budget` each. The cuts depend on nothing else."""
+    bins = (np.cumsum(costs) - costs) // budget
+    cuts = [0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(costs)]
+    return [range(start, stop) for start, stop in pairwise(cuts)]
+
+
+def ordered_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None = None,
+    ahead: int = 2,
+) -> Iterator[Result]:
+    """Like `map`, with up to `ahead` items a thread under way.
+
+    Items are drawn on a thread of their own, so a result never waits for later input, and the
+    caller only ever waits in Python, where Ctrl-C reaches it.
+    """
+    threads = thread_count(threads)
+    pool = ThreadPoolExecutor(threads)
+    room = threading.Semaphore(threads * ahead)
+    pending: SimpleQueue[Future[Result] | BaseException | None] = SimpleQueue()
+
+    def feed() -> None:
+        try:
+            for item in items:
+                pending.put(pool.submit(function, item))  # Raises once the pool has shut down.
+                room.acquire()
+            pending.put(None)
+        except BaseException as error:
+            pending.put(error)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while (future := pending.get()) is not None:
+            if isinstance(future, BaseException):
+                raise future
+            result = future.result()
+            room.release()
+            yield result
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        room.release()
