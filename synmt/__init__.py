@@ -1,3 +1,33 @@
-"""Syntax-based machine translation with synchronous grammars."""
+"""Syntax-based machine translation with synchronous grammars.
+
+Names load on first use, so that `import synmt` does not wait for Numba or NLTK.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+_EXPORTS = {
+    "alignment.aligner": ["Aligner", "align"],
+    "alignment.links": ["Alignment", "Alignments"],
+    "alignment.readers": ["read_alignments"],
+    "corpus.parallel": ["Corpus"],
+    "corpus.readers": ["read_corpus"],
+    "lm.model": ["LanguageModel"],
+    "runtime.errors": ["InputError", "ModelError", "NoDerivationError", "SynmtError"],
+    "runtime.progress": ["progress_bars"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'synmt' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"synmt.{_MODULE_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Choosing weights, and measuring translations."""
