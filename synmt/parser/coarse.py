@@ -1,0 +1,168 @@
+"""The treebank's plain PCFG. CKY with it leaves a small forest for the latent grammars."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from synmt.parser.binarize import PLAIN, Binarized
+from synmt.parser.forest import EMPTY, HEAD, LEFT, NO_ITEM, NO_PAIR, RIGHT, SYMBOL, Forest
+from synmt.parser.lexicon import Lexicon
+from synmt.runtime.arrays import Array, Ragged, offsets_of
+from synmt.runtime.jit import inline, lean
+from synmt.runtime.tables import Interner
+
+_RULE = np.dtype([("head", np.uint32), ("right", np.uint32), ("probability", np.float64)])
+_GLUE_COST = 1e-2  # For each fragment, where the treebank's rules give no parse,
+_FRAGMENTS_COST = 1e-10  # and for having fragments at all.
+
+
+class Coarse(NamedTuple):
+    """The last symbol is the start symbol."""
+
+    rules: Ragged  # Per head, its rules' symbols.
+    probabilities: Array
+    by_left: Ragged  # The same rules, per left child.
+
+
+def learn_coarse(trees: Binarized, frequencies: Array) -> tuple[Coarse, Array]:
+    """Relative frequencies, with glue for any sequence of phrases; and each production's rule."""
+    size = len(trees.kinds)
+    glue, fragments, top = range(size - 3, size)
+    is_piece = trees.kinds[trees.items[:, SYMBOL]] == PLAIN
+    is_piece[1:] &= trees.is_leaf[1:] | (trees.items[:-1, SYMBOL] != top)
+    pieces, piece_counts = np.unique(trees.items[is_piece, SYMBOL], return_counts=True)
+    extra = [(glue, piece, right) for right in (glue, EMPTY) for piece in pieces]
+    extra += [(fragments, glue, EMPTY), (top, fragments, EMPTY)]
+    costs = [*np.tile(_GLUE_COST * piece_counts / piece_counts.sum(), 2), 1, _FRAGMENTS_COST]
+
+    seen = Interner()
+    uses = seen.add_columns(*trees.productions.T)
+    rules = seen.rows.values.reshape(-1, 3)
+    probabilities = np.append(np.bincount(uses) / frequencies[rules[:, HEAD]], costs)
+    rules = np.concatenate([rules, extra], dtype=np.int32)
+    order = np.lexsort(rules.T[::-1])
+    rules, probabilities = rules[order], probabilities[order]
+
+    records = np.empty(len(rules), _RULE)
+    records["head"], records["right"] = rules[:, HEAD], rules[:, RIGHT]
+    records["probability"] = probabilities
+    by_head, by_left = (offsets_of(np.bincount(rules[:, c], minlength=size)) for c in (HEAD, LEFT))
+    records = records[np.lexsort((rules[:, RIGHT], rules[:, LEFT]))]
+    grammar = Coarse(Ragged(rules, by_head), probabilities, Ragged(records, by_left))
+    return grammar, np.argsort(order)[uses]
+
+
+def inside_chart(grammar: Coarse, lexicon: Lexicon, words: Array) -> Array:
+    """Inside scores by start, stop and symbol, for words that the lexicon has looked up."""
+    length = words.shape[1]
+    chart = np.zeros((length + 1, length + 1, grammar.rules.size))
+    _fill(grammar.by_left, lexicon.entries, lexicon.case_scores, words, chart)
+    return chart
+
+
+def likely_forest(grammar: Coarse, lexicon: Lexicon, words: Array, least: float) -> Forest:
+    """The edges with a posterior of `least` or more, and enough others to complete them."""
+    chart = inside_chart(grammar, lexicon, words)
+    posteriors = np.zeros(chart.shape)
+    most_items = np.count_nonzero(chart)
+    most_edges = most_items + int(4 * len(chart) / least)  # A tree has under four edges a word.
+    most_edges = min(most_edges, len(chart) ** 3 * len(grammar.probabilities))
+    room = Forest(
+        np.empty((most_items, 3), np.int32),
+        Ragged(np.empty((most_edges, 3), np.int32), np.zeros(most_items + 1, np.int64)),
+        np.zeros(1, np.int64),
+        np.full(most_items, NO_PAIR, np.int32),
+        np.zeros(most_items),
+    )
+    numbers = np.empty(chart.size, np.int32)
+    size = _prune(grammar, lexicon.entries, words, chart, least, posteriors, numbers, room)
+    items, (edges, offsets), roots, pairs, scores = room
+    edges_kept = Ragged(edges[: offsets[size]], offsets[: size + 1])
+    return Forest(items[:size], edges_kept, roots, pairs[:size], scores[:size])
+
+
+@lean
+def _fill(by_left: Ragged, entries: Ragged, case_scores: Array, words: Array, chart: Array) -> None:
+    rules, offsets = by_left
+    for stop in range(1, len(chart)):
+        chart[stop, stop, EMPTY] = 1.0
+        key, case = words[0, stop - 1], words[1, stop - 1]
+        for index in range(entries.offsets[key], entries.offsets[key + 1]):
+            entry = entries.values[index]
+            chart[stop - 1, stop, entry.symbol] = entry.score * case_scores[case, entry.symbol]
+        for start in range(stop - 1, -1, -1):
+            cell = chart[start, stop]
+            for split in range(start + 1, stop + 1):  # The last split applies the unary rules.
+                lefts, rights = chart[start, split], chart[split, stop]
+                for symbol in range(len(lefts)):
+                    left = lefts[symbol]
+                    if left > 0.0:
+                        for index in range(
+                            np.uint64(offsets[symbol]), np.uint64(offsets[symbol + 1])
+                        ):
+                            rule = rules[index]
+                            cell[rule.head] += rule.probability * left * rights[rule.right]
+
+
+@inline
+def _place(chart: Array, start: int, stop: int, symbol: int) -> int:
+    return (start * chart.shape[1] + stop) * chart.shape[2] + symbol
+
+
+@lean
+def _prune(
+    grammar: Coarse,
+    entries: Ragged,
+    words: Array,
+    chart: Array,
+    least: float,
+    posteriors: Array,
+    numbers: Array,
+    forest: Forest,
+) -> int:
+    """Pass posteriors down the likely edges, fill the forest with them, and count its items."""
+    (rules, by_head), (edges, offsets) = grammar.rules, forest.edges
+    length, size, count = len(chart) - 1, 0, 0
+    posteriors[0, length, chart.shape[2] - 1] = 1.0
+    for start in range(length):
+        for stop in range(length, start, -1):
+            for symbol in range(chart.shape[2] - 1, EMPTY, -1):
+                if posteriors[start, stop, symbol] == 0.0:
+                    continue
+                outside = posteriors[start, stop, symbol] / chart[start, stop, symbol]
+                floor = least
+                for _ in range(2):  # If no edge is likely, go round again for the best one.
+                    best = 0.0
+                    for split in range(start + 1, stop + 1):
+                        for rule in range(by_head[symbol], by_head[symbol + 1]):
+                            left, right = rules[rule, LEFT], rules[rule, RIGHT]
+                            inside = chart[start, split, left] * chart[split, stop, right]
+                            posterior = outside * grammar.probabilities[rule] * inside
+                            best = max(best, posterior)
+                            if posterior >= floor and posterior > 0.0:
+                                posteriors[start, split, left] += posterior
+                                posteriors[split, stop, right] += posterior
+                                edges[count, HEAD] = rule
+                                edges[count, LEFT] = _place(chart, start, split, left)
+                                edges[count, RIGHT] = _place(chart, split, stop, right)
+                                numbers[_place(chart, stop, stop, EMPTY)] = NO_ITEM
+                                count += 1
+                                floor = least
+                    if count > offsets[size]:
+                        break
+                    floor = best
+                if count == offsets[size]:
+                    key = words[0, start]
+                    for index in range(entries.offsets[key], entries.offsets[key + 1]):
+                        if entries.values[index].symbol == symbol:
+                            forest.pairs[size] = entries.values[index].pair
+                    forest.scores[size] = np.log(chart[start, stop, symbol])
+                item = forest.items[size]
+                item[0], item[1], item[2] = symbol, start, stop
+                numbers[_place(chart, start, stop, symbol)] = size
+                size += 1
+                offsets[size] = count
+    for edge in range(count):
+        edges[edge, LEFT] = numbers[edges[edge, LEFT]]
+        edges[edge, RIGHT] = numbers[edges[edge, RIGHT]]
+    return size
