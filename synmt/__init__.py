@@ -15,6 +15,7 @@ _EXPORTS = {
     "corpus.parallel": ["Corpus"],
     "corpus.readers": ["read_corpus"],
     "lm.model": ["LanguageModel"],
+    "parser.interface": ["TreebankParser"],
     "runtime.errors": ["InputError", "ModelError", "NoDerivationError", "SynmtError"],
     "runtime.progress": ["progress_bars"],
 }

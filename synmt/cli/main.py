@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from synmt.cli.parser import parser
 from synmt.runtime.errors import SynmtError
 from synmt.runtime.progress import progress_bars
 
@@ -16,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(parser, name="parser")
 
 
 class _MessageHandler(logging.Handler):

@@ -4,16 +4,24 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from synmt.corpus.dependencies import (
+    SentenceId,
+    check_same_sentences,
+    looks_like_conllu,
+    parse_of_graph,
+    read_conllu,
+)
 from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines, split_words
 
-# A path, an NLTK corpus reader, or a list of trees, strings or token lists.
+# A path, an NLTK corpus reader, or a list of trees, dependency graphs, strings or token lists.
 Sentences = PathLike | Iterable[Any] | Any
 
-FORMATS = ("text", "trees", "mrg")
+FORMATS = ("text", "trees", "mrg", "conllu")
 _SEPARATOR = "|||"
+_Read = tuple[list[Parse], list[SentenceId | None]]  # Only CoNLL-U has ids.
 
 
 def read_corpus(
@@ -25,13 +33,17 @@ def read_corpus(
 ) -> Corpus:
     """Read a parallel corpus from its two sides, or from `source ||| target` lines.
 
-    A side is a path, an NLTK reader, or a list of `nltk.Tree`s, strings or token lists. A file's
-    suffix names its format (`.trees`, `.mrg`, else text) unless one is given.
+    A side is a path, an NLTK reader, or a list of `nltk.Tree`s, `nltk.DependencyGraph`s, strings
+    or token lists. A file's suffix names its format (`.trees`, `.mrg`, `.conllu`, else text)
+    unless one is given.
     """
     if target is None:
         return _read_joined(source)
-    sources, targets = read_parses(source, source_format), read_parses(target, target_format)
-    size = common_length(sources, name_of(source, "source"), targets, name_of(target, "target"))
+    source_name, target_name = name_of(source, "source"), name_of(target, "target")
+    sources, source_ids = _read(source, source_format)
+    targets, target_ids = _read(target, target_format)
+    check_same_sentences(source_ids, source_name, target_ids, target_name)
+    size = common_length(sources, source_name, targets, target_name)
     return Corpus(Side.of(sources[:size]), Side.of(targets[:size]))
 
 
@@ -41,14 +53,18 @@ def read_side(sentences: Sentences, format: str | None = None) -> Side:
 
 
 def read_parses(sentences: Sentences, format: str | None = None) -> list[Parse]:
+    return _read(sentences, format)[0]
+
+
+def _read(sentences: Sentences, format: str | None) -> _Read:
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     name = name_of(sentences, "the list")
     if isinstance(sentences, str | os.PathLike):
         return _parse_lines(list(read_lines(sentences)), name, format or format_of(sentences))
     if isinstance(sentences, Side):
-        return [sentences.parse(index) for index in range(len(sentences))]
-    if hasattr(sentences, "label"):
+        return [sentences.parse(index) for index in range(len(sentences))], []
+    if hasattr(sentences, "label") or hasattr(sentences, "triples"):
         raise InputError("a side is a list of trees, not one tree")
     reader = getattr(sentences, "parsed_sents", None) or getattr(sentences, "sents", None)
     items = list(reader() if reader else sentences)
@@ -57,17 +73,17 @@ def read_parses(sentences: Sentences, format: str | None = None) -> list[Parse]:
     parses = []
     for number, item in enumerate(items, 1):
         try:  # Dependency treebanks give graphs, not trees.
-            parses.append(_dependency_parse(item) if hasattr(item, "triples") else parse_of(item))
+            parses.append(parse_of_graph(item) if hasattr(item, "triples") else parse_of(item))
         except InputError as error:
             raise InputError(f"{name}, item {number}: {error}") from None
-    return parses
+    return parses, []
 
 
 def format_of(path: PathLike) -> str | None:
     """The format that a file's suffix announces, if any."""
     suffix = format_suffix(path).lstrip(".")
-    if suffix in ("conllu", "funql"):
-        raise InputError(f"{path}: .{suffix} files cannot be read; give text or bracketed trees")
+    if suffix == "funql":
+        raise InputError(f"{path}: .{suffix} files cannot be read; give text or trees")
     return suffix if suffix in FORMATS else None
 
 
@@ -87,30 +103,12 @@ def common_length(first: list[Parse], name: str, second: list[Parse], other_name
     return len(second)
 
 
-def _parse_lines(lines: list[str], name: str, format: str | None) -> list[Parse]:
+def _parse_lines(lines: list[str], name: str, format: str | None) -> _Read:
+    if format == "conllu" or (format is None and looks_like_conllu(lines)):
+        return read_conllu(lines, name)
     if format == "text" or (format is None and not looks_like_trees(lines[:100])):
-        return [Parse(split_words(line)) for line in lines]
-    return read_brackets(lines, name, keep_blanks=format != "mrg")
-
-
-def _dependency_parse(graph: Any) -> Parse:
-    """The words of an `nltk.DependencyGraph`, under a phrase for each head with a solid yield."""
-    words = [graph.nodes[address] for address in sorted(graph.nodes) if address]
-    covered: list[list[int]] = [[] for _ in words]
-    for position in range(len(words)):
-        head = position
-        while 0 <= head < len(words) and covered[head][-1:] != [position]:
-            covered[head].append(position)
-            head = (words[head]["head"] or 0) - 1
-    tags = [str(word["ctag"] or word["tag"] or "X") for word in words]
-    phrases = {(0, len(words)): "S"} if words else {}
-    for tag, span in zip(tags, covered, strict=True):
-        if 1 < len(span) == span[-1] - span[0] + 1:
-            phrases.setdefault((span[0], span[-1] + 1), f"{tag}P")
-    nodes = [(label, *span) for span, label in phrases.items()]
-    nodes += [(tag, position, position + 1) for position, tag in enumerate(tags)]
-    spelt = ["_".join(parse_of(str(word["word"])).words) or "_" for word in words]
-    return Parse(spelt, sorted(nodes, key=lambda node: (node[1], -node[2])))
+        return [Parse(split_words(line)) for line in lines], []
+    return read_brackets(lines, name, keep_blanks=format != "mrg"), []
 
 
 def _read_joined(pairs: Sentences) -> Corpus:

@@ -6,23 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from synmt.corpus.parallel import LABEL, START, Side
+from synmt.corpus.trees import Parse
 from synmt.parser.binarize import binarize
 from synmt.parser.choice import best_tree, draw_trees
 from synmt.parser.coarse import Coarse, learn_coarse, likely_forest
+from synmt.parser.evaluation import BracketScores, score_brackets
 from synmt.parser.forest import SYMBOL, Forest
 from synmt.parser.latent import Latent, edge_posteriors
 from synmt.parser.lexicon import Lexicon, learn_lexicon
 from synmt.parser.training import gold_forests, learn_latent
+from synmt.runtime import storage
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.errors import InputError
+from synmt.runtime.files import PathLike
 from synmt.runtime.parallel import ordered_map, shards
 from synmt.runtime.progress import track
 
-STATES = 16
+STATES = 8
 GRAMMARS = 4
 LONGEST_PIECE = 60  # Words.
 _LEAST_POSTERIOR = 1e-4
 _SHARD_WORDS = 1000
+_KIND = "parser"
 _PAUSES = dict.fromkeys(".!?。！？।؟", 3) | dict.fromkeys(";:；：", 2) | dict.fromkeys(",，、،", 1)
 
 
@@ -50,9 +55,7 @@ class Pcfg:
         """Learn `grammars` grammars, with up to `states` states for each label."""
         if states < 1 or grammars < 1:
             raise InputError("a parser needs at least one grammar and one state for each label")
-        side = side.select(np.flatnonzero(side.nodes.lengths))
-        if not len(side):
-            raise InputError("there are no trees to train a parser on")
+        side = _with_trees(side, "train a parser on")
         labels = side.nodes.values[:, LABEL]
         tops = np.bincount(labels[side.nodes.offsets[:-1]])
         root = int(tops.argmax())
@@ -69,6 +72,13 @@ class Pcfg:
         shapes, weights, affinities = zip(*learnt, strict=True)
         latent = Latent(shapes[0], np.stack(weights), np.stack(affinities))
         return cls(side.labels, root, root_nests, trees.spellings, lexicon, coarse, latent)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Pcfg":
+        return storage.load(path, {_KIND: cls})
+
+    def save(self, path: PathLike) -> None:
+        storage.save(self, path, _KIND)
 
     def __repr__(self) -> str:
         return f"<Pcfg with {len(self.labels)} labels and {len(self.coarse.probabilities):,} rules>"
@@ -89,6 +99,12 @@ class Pcfg:
 
         return self._parse(words, count, choose)
 
+    def parse(self, words: list[str]) -> Parse:
+        return self.spell(words, self.best(words))
+
+    def spell(self, words: list[str], tree: Array) -> Parse:
+        return Parse(words, [(self.labels[label], i, j) for label, i, j in tree.tolist()])
+
     def annotate(self, side: Side, threads: int | None = None) -> Side:
         """The same sentences, with their best trees."""
 
@@ -99,6 +115,12 @@ class Pcfg:
         jobs = shards(side.sentences.lengths, _SHARD_WORDS)
         nodes = Ragged.concatenate(track(ordered_map(parse, jobs, threads), "Parsing", len(jobs)))
         return Side(side.vocabulary, side.sentences, self.labels, nodes)
+
+    def evaluate(self, gold: Side, threads: int | None = None) -> BracketScores:
+        """Parse the sentences that have trees, and compare the labelled brackets."""
+        gold = _with_trees(gold, "score a parser against")
+        guess, indices = self.annotate(gold, threads), range(len(gold))
+        return score_brackets(map(gold.parse, indices), map(guess.parse, indices))
 
     def posteriors(self, words: list[str], least: float | None = None) -> tuple[Forest, Array]:
         """The likely parses of a short sentence, and each grammar's posterior for each edge."""
@@ -125,6 +147,12 @@ class Pcfg:
             for index, tree in enumerate(trees):
                 tree.append(part.row(index))
         return _rows([np.concatenate(tree) for tree in trees])
+
+
+def _with_trees(side: Side, purpose: str) -> Side:
+    if not len(side.nodes.values):
+        raise InputError(f"there are no trees to {purpose}; give bracketed trees or CoNLL-U")
+    return side.select(np.flatnonzero(side.nodes.lengths))
 
 
 def _rows(trees: list[Array]) -> Ragged:
