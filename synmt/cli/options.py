@@ -9,5 +9,7 @@ Threads = Annotated[int | None, Option(min=1, help="Threads to use.", show_defau
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 OutputModel = Annotated[Path, Option("-o", "--output", help="The folder to save the model in.")]
 OutputFile = Annotated[str, Option("-o", "--output", help="The file to write; - is the screen.")]
-SourceFormat = Annotated[str | None, Option(help="text, trees, mrg or conllu.", show_default="by suffix")]
+SourceFormat = Annotated[
+    str | None, Option(help="text, trees, mrg or conllu.", show_default="by suffix")
+]
 TargetFormat = SourceFormat

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from synmt.cli.options import ModelFolder, OutputFile, OutputModel, SourceFormat, Threads
+from synmt.parser.defaults import GRAMMARS, STATES
 
 parser = Typer(
     help="Train a parser on a treebank, parse text, or score against gold trees.",
@@ -20,8 +21,8 @@ def train(
     treebank: Treebank,
     output: OutputModel,
     format: SourceFormat = None,
-    states: Annotated[int, Option(min=1, help="The most latent states for a label.")] = 8,
-    grammars: Annotated[int, Option(min=1, help="How many grammars vote.")] = 4,
+    states: Annotated[int, Option(min=1, help="The most latent states for a label.")] = STATES,
+    grammars: Annotated[int, Option(min=1, help="How many grammars vote.")] = GRAMMARS,
     threads: Threads = None,
 ) -> None:
     """Learn a parser from a treebank."""
@@ -38,12 +39,13 @@ def train(
 @parser.command()
 def parse(
     model: ModelFolder,
-    file: Annotated[str, Argument(metavar="[FILE]", help="Tokenised text; - is the input.")] = "-",
+    file: Annotated[
+        str, Argument(metavar="[FILE]", help="Tokenised text; - is standard input.")
+    ] = "-",
     output: OutputFile = "-",
     threads: Threads = None,
 ) -> None:
     """Write one bracketed tree for each line of text."""
-    from synmt.corpus.trees import Parse
     from synmt.parser.model import Pcfg
     from synmt.runtime.files import check_writable, read_lines, split_words, write_lines
     from synmt.runtime.parallel import ordered_map
@@ -53,9 +55,9 @@ def parse(
         check_writable(output)
 
     def bracketed(line: str) -> str:
-        parse: Parse = pcfg.parse(split_words(line))
-        pieces = [_escaped(word) for word in parse.words]
-        for label, start, stop in reversed(parse.nodes):
+        words, nodes = pcfg.parse(split_words(line))
+        pieces = [_escaped(word) for word in words]
+        for label, start, stop in reversed(nodes):
             pieces[start] = f"({_escaped(label)} {pieces[start]}"
             pieces[stop - 1] += ")"
         return " ".join(pieces)

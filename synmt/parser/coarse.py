@@ -5,14 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from synmt.parser.binarize import PLAIN, Binarized
-from synmt.parser.forest import EMPTY, HEAD, LEFT, NO_ITEM, NO_PAIR, RIGHT, SYMBOL, Forest
+from synmt.parser.forest import (
+    EMPTY,
+    HEAD,
+    LEFT,
+    NO_ITEM,
+    NO_PAIR,
+    RIGHT,
+    RULE,
+    START,
+    STOP,
+    SYMBOL,
+    Forest,
+)
 from synmt.parser.lexicon import Lexicon
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.jit import inline, lean
 from synmt.runtime.tables import Interner
 
-_RULE = np.dtype([("head", np.uint32), ("right", np.uint32), ("probability", np.float64)])
-_GLUE_COST = 1e-2  # For each fragment, where the treebank's rules give no parse,
+_LEFT_RULE = np.dtype([("head", np.uint32), ("right", np.uint32), ("probability", np.float64)])
+_GLUE_COST = 0.1  # For each fragment, where the treebank's rules give no parse,
 _FRAGMENTS_COST = 1e-10  # and for having fragments at all.
 
 
@@ -43,7 +55,7 @@ def learn_coarse(trees: Binarized, frequencies: Array) -> tuple[Coarse, Array]:
     order = np.lexsort(rules.T[::-1])
     rules, probabilities = rules[order], probabilities[order]
 
-    records = np.empty(len(rules), _RULE)
+    records = np.empty(len(rules), _LEFT_RULE)
     records["head"], records["right"] = rules[:, HEAD], rules[:, RIGHT]
     records["probability"] = probabilities
     by_head, by_left = (offsets_of(np.bincount(rules[:, c], minlength=size)) for c in (HEAD, LEFT))
@@ -63,10 +75,10 @@ def inside_chart(grammar: Coarse, lexicon: Lexicon, words: Array) -> Array:
 def likely_forest(grammar: Coarse, lexicon: Lexicon, words: Array, least: float) -> Forest:
     """The edges with a posterior of `least` or more, and enough others to complete them."""
     chart = inside_chart(grammar, lexicon, words)
-    posteriors = np.zeros(chart.shape)
-    most_items = np.count_nonzero(chart)
-    most_edges = most_items + int(4 * len(chart) / least)  # A tree has under four edges a word.
-    most_edges = min(most_edges, len(chart) ** 3 * len(grammar.probabilities))
+    most_items = int(np.count_nonzero(chart))
+    # Posteriors sum to a tree's number of edges, which is under four a word.
+    most_likely = min(4 * len(chart) / least, len(chart) ** 3 * len(grammar.probabilities))
+    most_edges = most_items + int(most_likely)
     room = Forest(
         np.empty((most_items, 3), np.int32),
         Ragged(np.empty((most_edges, 3), np.int32), np.zeros(most_items + 1, np.int64)),
@@ -74,7 +86,7 @@ def likely_forest(grammar: Coarse, lexicon: Lexicon, words: Array, least: float)
         np.full(most_items, NO_PAIR, np.int32),
         np.zeros(most_items),
     )
-    numbers = np.empty(chart.size, np.int32)
+    posteriors, numbers = np.zeros(chart.shape), np.empty(chart.size, np.int32)
     size = _prune(grammar, lexicon.entries, words, chart, least, posteriors, numbers, room)
     items, (edges, offsets), roots, pairs, scores = room
     edges_kept = Ragged(edges[: offsets[size]], offsets[: size + 1])
@@ -97,16 +109,45 @@ def _fill(by_left: Ragged, entries: Ragged, case_scores: Array, words: Array, ch
                 for symbol in range(len(lefts)):
                     left = lefts[symbol]
                     if left > 0.0:
-                        for index in range(
-                            np.uint64(offsets[symbol]), np.uint64(offsets[symbol + 1])
-                        ):
-                            rule = rules[index]
+                        for rule in rules[offsets[symbol] : offsets[symbol + 1]]:
                             cell[rule.head] += rule.probability * left * rights[rule.right]
 
 
 @inline
 def _place(chart: Array, start: int, stop: int, symbol: int) -> int:
     return (start * chart.shape[1] + stop) * chart.shape[2] + symbol
+
+
+@inline
+def _find_pair(entries: Ragged, key: int, symbol: int) -> int:
+    for index in range(entries.offsets[key], entries.offsets[key + 1]):
+        if entries.values[index].symbol == symbol:
+            return entries.values[index].pair
+    return NO_PAIR
+
+
+@inline
+def _expand(
+    grammar: Coarse, chart: Array, posteriors: Array, item: Array, least: float, edges: Array
+) -> tuple[int, float]:
+    """List an item's likely edges and pass their posteriors down. Gives a count, and the best."""
+    (rules, by_head), symbol, start, stop = grammar.rules, item[SYMBOL], item[START], item[STOP]
+    outside = posteriors[start, stop, symbol] / chart[start, stop, symbol]
+    count, best = 0, 0.0
+    for split in range(start + 1, stop + 1):
+        lefts, rights = chart[start, split], chart[split, stop]
+        for rule in range(by_head[symbol], by_head[symbol + 1]):
+            left, right = rules[rule, LEFT], rules[rule, RIGHT]
+            posterior = outside * (grammar.probabilities[rule] * lefts[left] * rights[right])
+            best = max(best, posterior)
+            if posterior >= least and count < len(edges):
+                posteriors[start, split, left] += posterior
+                posteriors[split, stop, right] += posterior
+                edges[count, RULE] = rule
+                edges[count, LEFT] = _place(chart, start, split, left)
+                edges[count, RIGHT] = _place(chart, split, stop, right)
+                count += 1
+    return count, best
 
 
 @lean
@@ -120,49 +161,28 @@ def _prune(
     numbers: Array,
     forest: Forest,
 ) -> int:
-    """Pass posteriors down the likely edges, fill the forest with them, and count its items."""
-    (rules, by_head), (edges, offsets) = grammar.rules, forest.edges
-    length, size, count = len(chart) - 1, 0, 0
+    """Fill the forest from the top down, and count its items."""
+    edges, offsets = forest.edges
+    length, size = len(chart) - 1, 0
     posteriors[0, length, chart.shape[2] - 1] = 1.0
     for start in range(length):
+        numbers[_place(chart, start + 1, start + 1, EMPTY)] = NO_ITEM
         for stop in range(length, start, -1):
             for symbol in range(chart.shape[2] - 1, EMPTY, -1):
                 if posteriors[start, stop, symbol] == 0.0:
                     continue
-                outside = posteriors[start, stop, symbol] / chart[start, stop, symbol]
-                floor = least
-                for _ in range(2):  # If no edge is likely, go round again for the best one.
-                    best = 0.0
-                    for split in range(start + 1, stop + 1):
-                        for rule in range(by_head[symbol], by_head[symbol + 1]):
-                            left, right = rules[rule, LEFT], rules[rule, RIGHT]
-                            inside = chart[start, split, left] * chart[split, stop, right]
-                            posterior = outside * grammar.probabilities[rule] * inside
-                            best = max(best, posterior)
-                            if posterior >= floor and posterior > 0.0:
-                                posteriors[start, split, left] += posterior
-                                posteriors[split, stop, right] += posterior
-                                edges[count, HEAD] = rule
-                                edges[count, LEFT] = _place(chart, start, split, left)
-                                edges[count, RIGHT] = _place(chart, split, stop, right)
-                                numbers[_place(chart, stop, stop, EMPTY)] = NO_ITEM
-                                count += 1
-                                floor = least
-                    if count > offsets[size]:
-                        break
-                    floor = best
-                if count == offsets[size]:
-                    key = words[0, start]
-                    for index in range(entries.offsets[key], entries.offsets[key + 1]):
-                        if entries.values[index].symbol == symbol:
-                            forest.pairs[size] = entries.values[index].pair
+                item, room = forest.items[size], edges[offsets[size] :]
+                item[SYMBOL], item[START], item[STOP] = symbol, start, stop
+                count, best = _expand(grammar, chart, posteriors, item, least, room)
+                if best == 0.0:  # A tag.
+                    forest.pairs[size] = _find_pair(entries, words[0, start], symbol)
                     forest.scores[size] = np.log(chart[start, stop, symbol])
-                item = forest.items[size]
-                item[0], item[1], item[2] = symbol, start, stop
+                elif count == 0:
+                    count, _ = _expand(grammar, chart, posteriors, item, best, room[:1])
                 numbers[_place(chart, start, stop, symbol)] = size
                 size += 1
-                offsets[size] = count
-    for edge in range(count):
+                offsets[size] = offsets[size - 1] + count
+    for edge in range(offsets[size]):
         edges[edge, LEFT] = numbers[edges[edge, LEFT]]
         edges[edge, RIGHT] = numbers[edges[edge, RIGHT]]
     return size

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from synmt.runtime.arrays import Array, Ragged
 
 SYMBOL, START, STOP = 0, 1, 2  # The columns of an item.
-HEAD, LEFT, RIGHT = 0, 1, 2  # Of a rule, as symbols; of an edge, as a rule and two items.
+HEAD, LEFT, RIGHT = 0, 1, 2  # Of a rule: three symbols.
+RULE = 0  # Of an edge, whose `LEFT` and `RIGHT` are items.
 
 # A unary rule is a binary one whose right child is the empty symbol, over no words.
 EMPTY = 0

@@ -8,8 +8,9 @@ from nltk.parse import ParserI
 
 from synmt.corpus.readers import Sentences, read_side
 from synmt.corpus.trees import parse_of
+from synmt.parser.defaults import GRAMMARS, STATES
 from synmt.parser.evaluation import BracketScores
-from synmt.parser.model import GRAMMARS, STATES, Pcfg
+from synmt.parser.model import Pcfg
 from synmt.runtime.files import PathLike
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from synmt.parser.forest import HEAD, LEFT, NO_ITEM, NO_PAIR, RIGHT, Forest
+from synmt.parser.forest import HEAD, LEFT, NO_ITEM, NO_PAIR, RIGHT, RULE, Forest
 from synmt.runtime.arrays import Array
 from synmt.runtime.jit import inline, lean
 
@@ -44,7 +44,7 @@ def zero_counts(grammar: Latent) -> Latent:
 
 
 def edge_posteriors(forest: Forest, grammar: Latent, counts: Latent | None = None) -> Array:
-    """Also adds to `counts`: states' posteriors for pairs, and for rules those over the weights."""
+    """Also adds expected uses to `counts`; a rule's are still to be multiplied by its weights."""
     chart = new_chart(forest, grammar)
     posteriors = np.zeros(len(forest.edges.values))
     fill_inside(forest, grammar, chart)
@@ -88,18 +88,14 @@ def fill_inside(forest: Forest, grammar: Latent, chart: Chart) -> None:
         for edge in range(offsets[item], offsets[item + 1]):
             scale = max(scale, scales[edges[edge, LEFT]] + scales[edges[edge, RIGHT]])
         for edge in range(offsets[item], offsets[item + 1]):
-            shape, left, right = (
-                grammar.shapes[edges[edge, 0]],
-                edges[edge, LEFT],
-                edges[edge, RIGHT],
-            )
+            shape = grammar.shapes[edges[edge, RULE]]
+            left, right = edges[edge, LEFT], edges[edge, RIGHT]
             size = shape[LEFT] * shape[RIGHT]
             factor = np.float32(np.exp(scales[left] + scales[right] - scale))
             _outer(inside[left], shape[LEFT], inside[right], shape[RIGHT], both)
             for state in range(shape[HEAD]):
-                sums[state] += factor * _dot(
-                    grammar.weights, shape[OFFSET] + state * size, both, size
-                )
+                start = shape[OFFSET] + state * size
+                sums[state] += factor * _dot(grammar.weights, start, both, size)
         total = np.float32(0.0)
         for state in range(len(sums)):
             total += sums[state]
@@ -122,11 +118,8 @@ def _fill_outside(
                 posterior = inside[item, state] * outside[item, state]
                 counts.affinities[forest.pairs[item], state] += posterior
         for edge in range(offsets[item], offsets[item + 1]):
-            shape, left, right = (
-                grammar.shapes[edges[edge, 0]],
-                edges[edge, LEFT],
-                edges[edge, RIGHT],
-            )
+            shape = grammar.shapes[edges[edge, RULE]]
+            left, right = edges[edge, LEFT], edges[edge, RIGHT]
             rows, columns = shape[LEFT], shape[RIGHT]
             size = rows * columns
             factor = np.float32(np.exp(scales[left] + scales[right] - scales[item]))

@@ -21,6 +21,7 @@ _RARE = 10  # Words seen at most this often stand for the unseen ones.
 _CLASS_PRIOR = 4.0  # How many words a class's more general class is worth.
 _WORD_PRIOR = 0.5  # How many occurrences a word's class is worth.
 _LEAST_SHARE = 1e-3  # An unseen tag is dropped if it is this much less likely than the best.
+_LEAST_CASE_SCORE = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,10 +105,13 @@ def _cases(words: list[str]) -> list[int]:
 
 
 def _case_scores(side: Side, tags: Array, symbol_count: int) -> Array:
-    """P(case | symbol) / P(case), which is 1 for a case that the treebank lacks."""
+    """P(case | symbol) / P(case), or all ones if the treebank has only one case."""
     cases = [case for index in range(len(side)) for case in _cases(side.words(index))]
     counts = np.bincount(np.array(cases) * symbol_count + tags, minlength=3 * symbol_count)
     counts = counts.reshape(3, symbol_count)[LOWER:]
     overall = (counts.sum(axis=1, keepdims=True) + 1) / (counts.sum() + 2)
     scores = (counts + overall) / (counts.sum(axis=0) + 1) / overall
-    return np.vstack([np.ones(symbol_count), scores if counts.any(axis=1).all() else scores**0])
+    scores = (
+        np.maximum(scores, _LEAST_CASE_SCORE) if counts.any(axis=1).all() else np.ones_like(scores)
+    )
+    return np.vstack([np.ones(symbol_count), scores])

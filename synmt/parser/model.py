@@ -10,6 +10,7 @@ from synmt.corpus.trees import Parse
 from synmt.parser.binarize import binarize
 from synmt.parser.choice import best_tree, draw_trees
 from synmt.parser.coarse import Coarse, learn_coarse, likely_forest
+from synmt.parser.defaults import GRAMMARS, STATES
 from synmt.parser.evaluation import BracketScores, score_brackets
 from synmt.parser.forest import SYMBOL, Forest
 from synmt.parser.latent import Latent, edge_posteriors
@@ -22,13 +23,16 @@ from synmt.runtime.files import PathLike
 from synmt.runtime.parallel import ordered_map, shards
 from synmt.runtime.progress import track
 
-STATES = 8
-GRAMMARS = 4
-LONGEST_PIECE = 60  # Words.
-_LEAST_POSTERIOR = 1e-4
+LONGEST_PIECE = 60  # Words. This bounds the cubic time, and keeps inside scores within range.
+_LEAST_POSTERIOR = 1e-4  # In the coarse grammar, for an edge to reach the latent ones.
 _SHARD_WORDS = 1000
 _KIND = "parser"
-_PAUSES = dict.fromkeys(".!?。！？।؟", 3) | dict.fromkeys(";:；：", 2) | dict.fromkeys(",，、،", 1)
+_FULL_STOP = 3  # The strongest pause.
+_PAUSES = (
+    dict.fromkeys(".!?。！？।؟", _FULL_STOP)
+    | dict.fromkeys(";:；：", 2)
+    | dict.fromkeys(",，、،", 1)
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,8 +113,7 @@ class Pcfg:
         """The same sentences, with their best trees."""
 
         def parse(shard: range) -> Ragged:
-            trees = [self.best(side.words(index)) for index in shard]
-            return _rows(trees)
+            return _rows([self.best(side.words(index)) for index in shard])
 
         jobs = shards(side.sentences.lengths, _SHARD_WORDS)
         nodes = Ragged.concatenate(track(ordered_map(parse, jobs, threads), "Parsing", len(jobs)))
@@ -122,11 +125,9 @@ class Pcfg:
         guess, indices = self.annotate(gold, threads), range(len(gold))
         return score_brackets(map(gold.parse, indices), map(guess.parse, indices))
 
-    def posteriors(self, words: list[str], least: float | None = None) -> tuple[Forest, Array]:
+    def posteriors(self, words: list[str], least: float = _LEAST_POSTERIOR) -> tuple[Forest, Array]:
         """The likely parses of a short sentence, and each grammar's posterior for each edge."""
-        forest = likely_forest(
-            self.coarse, self.lexicon, self.lexicon.look_up(words), least or _LEAST_POSTERIOR
-        )
+        forest = likely_forest(self.coarse, self.lexicon, self.lexicon.look_up(words), least)
         shapes, *stacked = self.latent
         grammars = (Latent(shapes, *arrays) for arrays in zip(*stacked, strict=True))
         return forest, np.array([edge_posteriors(forest, grammar) for grammar in grammars])
@@ -162,10 +163,13 @@ def _rows(trees: list[Array]) -> Ragged:
 
 def _pieces(words: list[str]) -> Iterator[tuple[int, int]]:
     """Cut a long line at each sentence's end, or failing that at the last strongest pause."""
-    pauses = [_PAUSES.get(word, 0) for word in words[:-1]] + [3]
+    pauses = [_PAUSES.get(word, 0) for word in words[:-1]] + [_FULL_STOP]
     start = 0
     while start < len(words):
         window = pauses[start : start + LONGEST_PIECE]
-        size = window.index(3) + 1 if 3 in window else len(window) - window[::-1].index(max(window))
+        if _FULL_STOP in window:
+            size = window.index(_FULL_STOP) + 1
+        else:
+            size = len(window) - window[::-1].index(max(window))
         yield start, start + size
         start += size

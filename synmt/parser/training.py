@@ -13,12 +13,12 @@ from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.parallel import ordered_map, shards
 from synmt.runtime.progress import track
 
-_ITERATIONS = 10  # After each split.
-_COUNT_PER_STATE = 8.0  # A symbol with k states occurs at least this times k squared.
+_ITERATIONS = 14  # After each split.
+_COUNT_PER_STATE = 4.0  # A symbol with k states occurs at least this times k squared.
 _NOISE = 0.5
-_RULE_PRIOR = 5.0  # How many uses of a state its symbol's other states are worth,
+_RULE_PRIOR = 10.0  # How many uses of a state its symbol's other states are worth,
 _RULE_SMOOTHING = 0.01  # and their least share.
-_PAIR_PRIOR = 1.0  # How many uses of a word the rare words with its tag are worth.
+_PAIR_PRIOR = 3.0  # How many uses of a word the rare words with its tag are worth.
 _PAIR_SMOOTHING = 0.01
 _SHARD_ITEMS = 10_000
 
@@ -85,12 +85,10 @@ class _Layout:
 
     def estimate(self, counts: Latent) -> Latent:
         """The M step. Each state is smoothed towards its symbol."""
-        size = len(self.states)
         totals = np.bincount(self.row, counts.weights, self.states.sum())
         pooled = np.bincount(self.column, counts.weights)
-        pooled = (pooled + self.even) / (np.bincount(self.column_heads, pooled, size) + 1)[
-            self.column_heads
-        ]
+        head_totals = np.bincount(self.column_heads, pooled)[self.column_heads]
+        pooled = (pooled + self.even) / (head_totals + 1)  # Glue, never seen, keeps its cost.
         own = (1 - _RULE_SMOOTHING) / (totals + _RULE_PRIOR)
         weights = own[self.row] * counts.weights
         weights += (1 - own * totals)[self.row] * pooled[self.column]
