@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "alignment.aligner": ["Aligner", "align"],
+    "alignment.evaluation": ["score_alignments"],
+    "alignment.heuristics": ["symmetrize"],
     "alignment.links": ["Alignment", "Alignments"],
     "alignment.readers": ["read_alignments"],
     "corpus.parallel": ["Corpus"],

@@ -1,49 +1,180 @@
-"""Word alignment of a corpus."""
+"""Word aligners: trained on a corpus, saved, and used on new text."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from synmt.alignment.decoding import decode_links
-from synmt.alignment.grid import Grid, Shard, add_at
-from synmt.alignment.hmm import BUCKETS, Weights, independent_posteriors, markov_posteriors
-from synmt.alignment.links import Alignments
+from synmt.alignment.agreement import AgreedModel, train_agreed
+from synmt.alignment.classical import ClassicalModel, Sentence, pair_corpus
+from synmt.alignment.decoding import POSTERIOR, decode_links
+from synmt.alignment.grid import MAX_LENGTH, Grid
+from synmt.alignment.heuristics import HEURISTICS
+from synmt.alignment.hmm import Weights
+from synmt.alignment.lexicon import Lexicon
+from synmt.alignment.links import Alignment, Alignments
+from synmt.alignment.training import SCHEDULES, Training
 from synmt.corpus.parallel import Corpus
-from synmt.runtime.arrays import Ragged
-from synmt.runtime.parallel import ordered_map
+from synmt.runtime import storage
+from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.errors import InputError
+from synmt.runtime.files import PathLike
+from synmt.runtime.progress import track
+
+KIND = "aligner"
+AGREEMENT = "agreement"
+MODELS = (AGREEMENT, *SCHEDULES)
+METHODS = (POSTERIOR, *HEURISTICS)
+THRESHOLD = 0.5
+SMOOTHING = 50.0  # For the classical models' position and fertility tables.
 
 
-def align(corpus: Corpus, *, symmetrize="grow-diag-final-and", threshold=0.5, threads=None):
-    """Model I, then an HMM, with both directions trained to agree."""
-    grid = Grid.of(corpus.source.sentences, corpus.target.sentences)
-    counts, jumps = np.ones(len(grid.sources)), np.ones((2, 1, BUCKETS))
-    nulls = [np.ones(len(side.vocabulary)) for side in (corpus.target, corpus.source)]
+class Decoding(NamedTuple):
+    """How posteriors become links."""
 
-    def expect(shard: Shard):
-        found = []
-        for k, view in enumerate((shard, shard.reversed())):
-            weights = Weights(tables[k][view.slots.values], nulls[k][view.target.values])
-            if step < 4:
-                found.append((independent_posteriors(view, weights)[0], 0, 1))
-            else:
-                found.append(markov_posteriors(view, weights, jumps[k], 0 * view.source.values))
-        return shard, found
+    symmetrize: str
+    threshold: float
 
-    for step in range(9):
-        tables = [
-            (counts / np.bincount(words, counts)[words]).astype(np.float32)
-            for words in (grid.sources, grid.targets)
-        ]
-        nulls = [(0.1 * null / null.sum()).astype(np.float32) for null in nulls]
-        results = list(ordered_map(expect, grid.shards, threads))
-        counts = np.full_like(counts, 1e-6)
-        nulls = [np.full(len(null), 1e-6) for null in nulls]
-        jumps = np.ones_like(jumps)
-        for shard, found in results:
-            agreed = shard.transposed(found[0][0].links) * found[1][0].links
-            add_at(counts, shard.transposed(shard.slots.values), agreed)
-            for k, words in enumerate((shard.target, shard.source)):
-                add_at(nulls[k], words.values, found[k][0].nulls)
-                jumps[k] += found[k][2]
-    links, posteriors = zip(
-        *(decode_links(s, f[0][0], f[1][0], symmetrize, threshold) for s, f in results), strict=True
+    def overridden(self, symmetrize: str | None, threshold: float | None) -> "Decoding":
+        if symmetrize is not None and symmetrize not in METHODS:
+            raise InputError(f"unknown heuristic {symmetrize!r}; choose from {', '.join(METHODS)}")
+        if threshold is None:
+            return Decoding(symmetrize or self.symmetrize, self.threshold)
+        if symmetrize not in (None, POSTERIOR):
+            raise InputError(f"a threshold applies to {POSTERIOR} decoding, not to {symmetrize}")
+        if not 0 < threshold <= 1:
+            raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
+        return Decoding(POSTERIOR, float(threshold))
+
+
+@dataclass(frozen=True, eq=False)
+class Aligner:
+    """Either the default model, or a classical model for each direction."""
+
+    decoding: Decoding
+    lexicon: Lexicon  # Counted from the training corpus's links.
+    agreed: AgreedModel | None = None
+    forward: ClassicalModel | None = None  # P(target | source).
+    reverse: ClassicalModel | None = None  # P(source | target).
+
+    @classmethod
+    def train(
+        cls,
+        corpus: Corpus,
+        *,
+        model: str = AGREEMENT,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+    ) -> "Aligner":
+        """Takes the options of `synmt.align`, and keeps them for later text."""
+        return train_and_align(corpus, model, symmetrize, threshold, threads)[0]
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Aligner":
+        return storage.load(path, {KIND: cls})
+
+    def save(self, path: PathLike) -> None:
+        storage.save(self, path, KIND)
+
+    def __repr__(self) -> str:
+        name = self.forward.name if self.forward else AGREEMENT
+        return f"<Aligner {name}, {self.decoding.symmetrize}>"
+
+    def align(
+        self,
+        corpus: Corpus,
+        *,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+    ) -> Alignments:
+        """Align any text. A pair's links do not depend on the pairs around it."""
+        decoding, grid = self.decoding.overridden(symmetrize, threshold), Grid.of(corpus)
+        if self.agreed:
+            return _decode(corpus, grid, self.agreed.on(corpus, grid).posteriors, decoding, threads)
+        assert self.forward and self.reverse
+        back = Grid.of(corpus.reversed())
+        models = self.forward.on(corpus, grid), self.reverse.on(corpus.reversed(), back)
+        return _decode(corpus, grid, _both_ways(models, (grid, back)), decoding, threads)
+
+    def align_pair(
+        self,
+        source: Sentence,
+        target: Sentence,
+        *,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+    ) -> Alignment:
+        """Align two strings, token lists or trees."""
+        corpus = pair_corpus(source, target)
+        return self.align(corpus, symmetrize=symmetrize, threshold=threshold)[0]
+
+
+def align(
+    corpus: Corpus,
+    *,
+    model: str = AGREEMENT,
+    symmetrize: str | None = None,
+    threshold: float | None = None,
+    threads: int | None = None,
+) -> Alignments:
+    """Train an aligner on a corpus, and give that corpus's links.
+
+    `model` is one of `MODELS` and `symmetrize` one of `METHODS`. The default model keeps the
+    links whose posterior reaches `threshold`, 0.5; the others use grow-diag-final-and.
+    """
+    return train_and_align(corpus, model, symmetrize, threshold, threads)[1]
+
+
+def train_and_align(
+    corpus: Corpus, model: str, symmetrize: str | None, threshold: float | None, threads: int | None
+) -> tuple[Aligner, Alignments]:
+    if model not in MODELS:
+        raise InputError(f"unknown model {model!r}; choose from {', '.join(MODELS)}")
+    usual = POSTERIOR if model == AGREEMENT else "grow-diag-final-and"
+    decoding = Decoding(usual, THRESHOLD).overridden(symmetrize, threshold)
+    if model == AGREEMENT:
+        grid = Grid.of(corpus)
+        agreed, scorer = train_agreed(corpus, grid, threads)
+        links = _decode(corpus, grid, scorer.posteriors, decoding, threads)
+        return Aligner(decoding, Lexicon.of(corpus, links), agreed), links
+    forward, reverse = (
+        Training(pairs, smoothing=SMOOTHING, threads=threads)
+        for pairs in (corpus, corpus.reversed())
     )
-    return Alignments(Ragged.concatenate(links), posteriors=np.concatenate(posteriors))
+    models = forward.run(model), reverse.run(model)
+    posteriors = _both_ways(models, (forward.grid, reverse.grid))
+    links = _decode(corpus, forward.grid, posteriors, decoding, threads)
+    return Aligner(decoding, Lexicon.of(corpus, links), None, *models), links
+
+
+# From a shard's number to its forward and reverse posteriors.
+_Posteriors = Callable[[int], list[Weights]]
+
+
+def _both_ways(models: tuple[ClassicalModel, ...], grids: tuple[Grid, ...]) -> _Posteriors:
+    return lambda number: [
+        model.expect(grid.shards[number], grid.slots[number]).posteriors
+        for model, grid in zip(models, grids, strict=True)
+    ]
+
+
+def _decode(
+    corpus: Corpus, grid: Grid, posteriors: _Posteriors, decoding: Decoding, threads: int | None
+) -> Alignments:
+    def decode(number: int) -> tuple[Ragged, Array]:
+        forward, reverse = posteriors(number)
+        return decode_links(grid.shards[number], forward, reverse, *decoding)
+
+    lengths = np.stack([corpus.source.sentences.lengths, corpus.target.sentences.lengths], axis=1)
+    if len(overlong := np.flatnonzero(lengths.max(axis=1) > MAX_LENGTH)):
+        logging.getLogger(__name__).warning(
+            f"Pairs with over {MAX_LENGTH:,} words on a side are left unaligned: "
+            f"{len(overlong):,} of them, the first on line {overlong[0] + 1}."
+        )
+    parts = track(grid.map(decode, threads), "Aligning", len(grid.shards))
+    links, chances = zip(*parts, strict=True)
+    return Alignments(Ragged.concatenate(links), None, np.concatenate(chances), lengths)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from synmt.alignment.grid import Shard, length
+from synmt.alignment.heuristics import FORWARD, REVERSE, choose
 from synmt.alignment.hmm import Weights
-from synmt.alignment.symmetrize import FORWARD, REVERSE, choose
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.jit import lean
 
@@ -27,20 +27,20 @@ def decode_links(
     flags = FORWARD * shard.transposed(_best(shard, forward)) + REVERSE * _best(back, reverse)
     cells = np.flatnonzero(flags)
     candidates = _links_at(back, cells)
-    taken = choose(candidates, flags[cells], method)
+    taken = choose(candidates, flags[cells].astype(np.uint8), method)
     return candidates.where(taken), means[cells[taken]]
 
 
 def _links_at(shard: Shard, cells: Array) -> Ragged:
     """The row and column of each of some sorted cells."""
-    found = Ragged(cells, np.searchsorted(cells, shard.slots.offsets))
+    found = Ragged(cells, np.searchsorted(cells, shard.cells))
     pairs = found.owners
-    places = np.divmod(cells - shard.slots.offsets[pairs], shard.source.lengths[pairs])
+    places = np.divmod(cells - shard.cells[pairs], shard.source.lengths[pairs])
     return found.with_values(np.stack(places, axis=1, dtype=np.int32))
 
 
 def _best(shard: Shard, posteriors: Weights) -> Array:
-    marks = np.zeros(len(posteriors.links), np.int32)
+    marks = np.zeros_like(posteriors.links)
     _mark_best(shard, posteriors, marks)
     return marks
 
@@ -49,7 +49,7 @@ def _best(shard: Shard, posteriors: Weights) -> Array:
 def _mark_best(shard: Shard, posteriors: Weights, marks: Array) -> None:
     """Mark each target word's likeliest link, unless NULL is likelier."""
     start = 0
-    for pair in range(len(shard.slots.offsets) - 1):
+    for pair in range(len(shard.cells) - 1):
         width = length(shard.source, pair)
         for token in range(shard.target.offsets[pair], shard.target.offsets[pair + 1]):
             best = start

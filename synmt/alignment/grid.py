@@ -5,14 +5,17 @@ follow one another in one flat array. Each cell's word pair is looked up once, h
 gathers from, and adds to, arrays with a slot for each distinct word pair.
 """
 
-import logging
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from synmt.corpus.parallel import Corpus
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.jit import inline, lean
-from synmt.runtime.parallel import shards
+from synmt.runtime.parallel import ordered_map, shards
+
+Result = TypeVar("Result")
 
 MAX_LENGTH = 2048
 SHARD_CELLS = 150_000
@@ -23,43 +26,54 @@ class Shard(NamedTuple):
 
     source: Ragged
     target: Ragged
-    slots: Ragged  # Per pair, the slot of each cell.
+    cells: Array  # Where each pair's cells start, then where the last one's end.
 
-    def transposed(self, cells: Array) -> Array:
-        """Cells in the order of the reversed shard."""
-        result = np.empty_like(cells)
-        _transpose(self, cells.view(np.int32), result.view(np.int32))
-        return result
+    @property
+    def widths(self) -> Array:
+        """For each target word, the length of its source."""
+        return np.repeat(self.source.lengths, self.target.lengths)
 
     def reversed(self) -> "Shard":
-        slots = self.slots.with_values(self.transposed(self.slots.values))
-        return Shard(self.target, self.source, slots)
+        return Shard(self.target, self.source, self.cells)
+
+    def transposed(self, values: Array) -> Array:
+        """A float for each cell, in the order of the reversed shard."""
+        result = np.empty_like(values)
+        _transpose(self, values, result)
+        return result
 
 
 class Grid(NamedTuple):
-    """A corpus's shards, and the word pair of each slot, sorted by source and then target."""
+    """A corpus's cells. Slots are sorted by source word, then by target word."""
 
     shards: list[Shard]
-    sources: Array
-    targets: Array
+    slots: list[Array]  # By shard, each cell's slot.
+    keys: Array  # Each slot's word pair.
 
     @classmethod
-    def of(cls, source: Ragged, target: Ragged) -> "Grid":
-        """Pairs that cannot be aligned are held as empty ones."""
-        source_lengths, target_lengths = source.lengths, target.lengths
-        sizes = source_lengths * target_lengths
-        sizes[np.maximum(source_lengths, target_lengths) > MAX_LENGTH] = 0
+    def of(cls, corpus: Corpus) -> "Grid":
+        """A pair with an empty or overlong side is held as an empty one."""
+        source, target = corpus.source.sentences, corpus.target.sentences
+        sizes = source.lengths * target.lengths
+        sizes[np.maximum(source.lengths, target.lengths) > MAX_LENGTH] = 0
         if not sizes.all():
             source, target = (side.where(sizes[side.owners] > 0) for side in (source, target))
         slots = Ragged(np.empty(sizes.sum(), np.int32), offsets_of(sizes))
-        whole = Shard(source, target, slots)
-        keys = _number_cells(whole)
-        parts = [Shard(*(_rows(side, run) for side in whole)) for run in shards(sizes, SHARD_CELLS)]
-        return cls(parts, (keys >> 32).astype(np.int32), keys.astype(np.int32))
+        keys = _number_cells(Shard(source, target, slots.offsets), slots.values)
+        runs = shards(sizes, SHARD_CELLS)
+        parts = [[_rows(rows, run) for rows in (source, target, slots)] for run in runs]
+        return cls(
+            [Shard(sources, targets, cells.offsets) for sources, targets, cells in parts],
+            [cells.values for _, _, cells in parts],
+            keys,
+        )
 
-    @property
-    def keys(self) -> Array:
-        return pair_keys(self.sources, self.targets)
+    def map(self, function: Callable[[int], Result], threads: int | None) -> Iterator[Result]:
+        """Call `function` with each shard's number. A lone shard is not worth a thread."""
+        numbers = range(len(self.shards))
+        if len(numbers) == 1:
+            return map(function, numbers)
+        return ordered_map(function, numbers, threads)
 
 
 def pair_keys(sources: Array, targets: Array) -> Array:
@@ -74,12 +88,8 @@ def look_up(keys: Array, values: Array, wanted: Array) -> Array:
     return values[places] * (keys[places] == wanted)
 
 
-def warn_of_long_pairs(lengths: Array) -> None:
-    if len(long := np.flatnonzero(lengths.max(axis=1) > MAX_LENGTH)):
-        logging.getLogger(__name__).warning(
-            f"Pairs with over {MAX_LENGTH:,} words on a side are left unaligned: "
-            f"{len(long):,} of them, the first on line {long[0] + 1}."
-        )
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    return keys >> 32, keys & 0xFFFFFFFF
 
 
 @inline
@@ -104,21 +114,24 @@ def _rows(rows: Ragged, run: range) -> Ragged:
     return Ragged(rows.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
-def _number_cells(whole: Shard) -> Array:
+def _number_cells(whole: Shard, slots: Array) -> Array:
     """Fill in the slots, and return their keys. Going by source word needs no hash table."""
+    if not len(slots):
+        return np.zeros(0, np.int64)
     words = whole.source.values
-    tokens = np.sort(pair_keys(words, np.arange(len(words)))) & 0xFFFFFFFF
+    words, tokens = split_keys(np.sort(pair_keys(words, np.arange(len(words)))))
     pairs = whole.source.owners[tokens]
     costs = whole.target.lengths[pairs]
-    latest = np.full(whole.target.values.max(initial=0) + 1, -1, np.int64)
-    starts = np.flatnonzero(np.diff(words[tokens], prepend=-1, append=-1))
-    found, count = [np.zeros(0, np.int64)], 0
-    for run in shards(np.diff(offsets_of(costs)[starts]), 20 * SHARD_CELLS) if len(words) else ():
+    latest = np.full(whole.target.values.max() + 1, -1, np.int64)
+    starts = np.flatnonzero(np.diff(words, prepend=-1, append=-1))
+    found, count = [], 0
+    for run in shards(np.add.reduceat(costs, starts[:-1]), 20 * SHARD_CELLS):
         batch = slice(starts[run.start], starts[run.stop])
         keys = np.empty(costs[batch].sum(), np.int64)
         size = _find_pairs(whole, tokens[batch], pairs[batch], latest, keys)
         found.append(np.sort(keys[:size]))
-        _fill_slots(whole, tokens[batch], pairs[batch], found[-1], count, np.empty_like(latest))
+        slot_of = np.empty_like(latest)
+        _fill_slots(whole, tokens[batch], pairs[batch], found[-1], count, slot_of, slots)
         count += size
     return np.concatenate(found)
 
@@ -138,25 +151,25 @@ def _find_pairs(whole: Shard, tokens: Array, pairs: Array, latest: Array, keys: 
 
 @lean
 def _fill_slots(
-    whole: Shard, tokens: Array, pairs: Array, keys: Array, first: int, slot_of: Array
+    whole: Shard, tokens: Array, pairs: Array, keys: Array, first: int, slot_of: Array, slots: Array
 ) -> None:
     seen = 0
     for k in range(len(tokens)):
         while seen < len(keys) and keys[seen] >> 32 == whole.source.values[tokens[k]]:
             slot_of[keys[seen] & 0xFFFFFFFF] = first + seen
             seen += 1
-        cell = whole.slots.offsets[pairs[k]] + tokens[k] - whole.source.offsets[pairs[k]]
+        cell = whole.cells[pairs[k]] + tokens[k] - whole.source.offsets[pairs[k]]
         width = length(whole.source, pairs[k])
         for partner in whole.target.values[span(whole.target, pairs[k])]:
-            whole.slots.values[cell] = slot_of[partner]
+            slots[cell] = slot_of[partner]
             cell += width
 
 
 @lean
 def _transpose(shard: Shard, cells: Array, result: Array) -> None:
-    for pair in range(len(shard.slots.offsets) - 1):
+    for pair in range(len(shard.cells) - 1):
         width, height = length(shard.source, pair), length(shard.target, pair)
-        start = shard.slots.offsets[pair]
+        start = shard.cells[pair]
         for j in range(height):
             for i in range(width):
                 result[np.uint64(start + i * height + j)] = cells[np.uint64(start + j * width + i)]

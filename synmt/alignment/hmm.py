@@ -28,6 +28,9 @@ class Weights(NamedTuple):
     def blank(self) -> "Weights":
         return Weights(np.empty_like(self.links), np.empty_like(self.nulls))
 
+    def times(self, other: "Weights") -> "Weights":
+        return Weights(self.links * other.links, self.nulls * other.nulls)
+
 
 class _Trellis(NamedTuple):
     """Scratch space. State 0 is the start, state i + 1 is source word i, and the last the end."""
@@ -70,7 +73,7 @@ def markov_posteriors(
 @lean
 def _normalize_rows(shard: Shard, weights: Weights, posteriors: Weights) -> float:
     likelihood, start = 0.0, 0
-    for pair in range(len(shard.slots.offsets) - 1):
+    for pair in range(len(shard.cells) - 1):
         width = length(shard.source, pair)
         for token in range(shard.target.offsets[pair], shard.target.offsets[pair + 1]):
             given, found = weights.links[start : start + width], posteriors.links[start:]
@@ -97,7 +100,7 @@ def _forward_backward(
     counts: Array,
 ) -> float:
     likelihood = 0.0
-    for pair in range(len(shard.slots.offsets) - 1):
+    for pair in range(len(shard.cells) - 1):
         kinds = classes[span(shard.source, pair)]
         if not len(kinds):
             continue
@@ -115,7 +118,7 @@ def _forward_backward(
 
 @inline
 def _of_pair(weights: Weights, shard: Shard, pair: int) -> Weights:
-    return Weights(weights.links[span(shard.slots, pair)], weights.nulls[span(shard.target, pair)])
+    return Weights(weights.links[shard.cells[pair] :], weights.nulls[span(shard.target, pair)])
 
 
 @inline
@@ -168,9 +171,8 @@ def _depart(trellis: _Trellis, before: Array, width: int) -> None:
             total += padded[state + k] * moves[k, REACH + state]
         worth[state] = total
     for state in range(width + 1):
-        if before[state] * worth[state] > 0:
-            for k in range(NEAR):
-                uses[k, REACH + state] += before[state] * padded[state + k]
+        for k in range(NEAR):
+            uses[k, REACH + state] += before[state] * padded[state + k]
     behind = ahead = 0.0
     for k in range(width - REACH + 1):
         ahead += padded[REACH + width + 1 - k]

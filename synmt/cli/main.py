@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from synmt.cli import align
 from synmt.cli.parser import parser
 from synmt.runtime.errors import SynmtError
 from synmt.runtime.progress import progress_bars
@@ -17,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (align.align, align.aer, align.symmetrize, align.lexicon):
+    app.command()(command)
 app.add_typer(parser, name="parser")
 
 

@@ -1,0 +1,164 @@
+"""One score for both directions: how much likelier two words are to be linked than by chance.
+
+It is the mean of P(s, t) / P(s) P(t) over whole words and their prefixes, all without case,
+which lets the forms of a word share their evidence. Similar spelling raises it for rare words.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from synmt.alignment.grid import Grid, add_at, look_up, pair_keys, split_keys
+from synmt.alignment.spelling import romanized, similarities
+from synmt.corpus.parallel import Corpus
+from synmt.corpus.vocabulary import Vocabulary
+from synmt.runtime.arrays import Array
+from synmt.runtime.parallel import ordered_map
+
+PREFIXES = (None, 5, 3)  # None is the whole word.
+FLOOR = 1e-3
+SMOOTHING = 0.3  # Added to each word's count of links.
+LEFT_OUT = 0.8  # The share of one co-occurrence that a word pair cannot count as evidence.
+ONE_UNSEEN, BOTH_UNSEEN = 0.1, 30.0  # Added to the scores of words that training never saw.
+CHANCE_SIMILARITY, SPELLING_WEIGHT = 0.4, 5.0
+SHORT_WORDS = 3  # Unmatched letters added to each pair, as short words often match by chance.
+RARE = 50  # The count at which spelling has half its weight.
+
+
+class Stems(NamedTuple):
+    """One language's words and prefixes."""
+
+    vocabulary: Vocabulary
+    counts: Array  # Of each whole word.
+
+    @classmethod
+    def of(cls, words: list[str], tokens: Array) -> "Stems":
+        vocabulary = Vocabulary.of(_stems(words))
+        ids = vocabulary.encode(_stems(words)[: len(words)])
+        return cls(vocabulary, np.bincount(ids[tokens], minlength=len(vocabulary)))
+
+    def encode(self, words: list[str]) -> Array:
+        """A row of ids for each of `PREFIXES`."""
+        return self.vocabulary.encode(_stems(words)).reshape(len(PREFIXES), -1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Affinities:
+    """The scores of pairs of stems, where they exceed `FLOOR`."""
+
+    source: Stems
+    target: Stems
+    keys: Array
+    scores: Array
+
+    def on(self, corpus: Corpus, grid: Grid) -> Array:
+        """The score of each slot."""
+        pairs = _WordPairs.of(corpus, grid, self.source, self.target)
+        levels = [look_up(self.keys, self.scores, pairs.keys(k)) for k in range(len(PREFIXES))]
+        return (sum(levels) + pairs.floors) * pairs.spelling
+
+
+class AffinityEstimator:
+    """Turns expected link counts into `Affinities`."""
+
+    def __init__(self, corpus: Corpus, grid: Grid, threads: int | None) -> None:
+        sides = corpus.source, corpus.target
+        self._stems = [Stems.of(side.vocabulary.words, side.sentences.values) for side in sides]
+        self._size = sum(len(side.sentences.values) for side in sides) / 2
+        self._threads = threads
+        pairs = _WordPairs.of(corpus, grid, *self._stems)
+        meetings = np.zeros(len(grid.keys))
+        for slots in grid.slots:
+            add_at(meetings, slots, np.ones(len(slots), np.float32))
+        self._levels = list(
+            ordered_map(lambda k: _Level.of(pairs.keys(k), meetings), range(len(PREFIXES)), threads)
+        )
+        self.spelling = pairs.spelling
+        self._scores = [np.zeros(len(level.sources), np.float32) for level in self._levels]
+
+    def update(self, counts: Array) -> Array:
+        """Re-estimate from each slot's count, and give each slot's score."""
+
+        def estimate(level: _Level) -> tuple[Array, Array]:
+            scores = level.scores(counts, self._size)
+            return scores, scores[level.members]
+
+        results = ordered_map(estimate, self._levels, self._threads)
+        self._scores, levels = map(list, zip(*results, strict=True))
+        return (sum(levels) + np.float32(FLOOR)) * self.spelling
+
+    @property
+    def affinities(self) -> Affinities:
+        keys = [
+            pair_keys(level.sources[scores > 0], level.targets[scores > 0])
+            for level, scores in zip(self._levels, self._scores, strict=True)
+        ]
+        kept = np.concatenate([scores[scores > 0] for scores in self._scores])
+        source, target = self._stems
+        return Affinities(source, target, np.concatenate(keys), kept)
+
+
+class _WordPairs(NamedTuple):
+    """What is known of a grid's slots before any counts."""
+
+    grid: Grid
+    source_stems: Array
+    target_stems: Array
+    floors: Array
+    spelling: Array
+
+    @classmethod
+    def of(cls, corpus: Corpus, grid: Grid, source: Stems, target: Stems) -> "_WordPairs":
+        sources, targets = split_keys(grid.keys)
+        words = corpus.source.vocabulary.words, corpus.target.vocabulary.words
+        source_stems, target_stems = source.encode(words[0]), target.encode(words[1])
+        source_counts = source.counts[source_stems[0]].astype(np.float32)[sources]
+        target_counts = target.counts[target_stems[0]].astype(np.float32)[targets]
+        rarer = np.minimum(source_counts, target_counts)
+        floors = np.full(len(rarer), FLOOR, np.float32)
+        floors[rarer == 0] = ONE_UNSEEN
+        floors[source_counts + target_counts == 0] = BOTH_UNSEEN
+        alike = similarities(*map(romanized, words), sources, targets, SHORT_WORDS)
+        excess = np.maximum(alike - CHANCE_SIMILARITY, 0) / (1 - CHANCE_SIMILARITY)
+        spelling = np.exp(excess * (SPELLING_WEIGHT * RARE) / (RARE + rarer))
+        return cls(grid, source_stems, target_stems, floors, spelling)
+
+    def keys(self, level: int) -> Array:
+        sources, targets = split_keys(self.grid.keys)
+        return pair_keys(self.source_stems[level][sources], self.target_stems[level][targets])
+
+
+class _Level(NamedTuple):
+    """The pairs of stems of one length."""
+
+    members: Array  # Each slot's pair.
+    sources: Array
+    targets: Array
+    credit: Array  # The share of each pair's count that is evidence.
+
+    @classmethod
+    def of(cls, keys: Array, meetings: Array) -> "_Level":
+        distinct, members = np.unique(keys, return_inverse=True)
+        credit = 1 - LEFT_OUT / np.bincount(members, meetings)
+        sources, targets = (ids.astype(np.int32) for ids in split_keys(distinct))
+        return cls(members.astype(np.int32), sources, targets, credit.astype(np.float32))
+
+    def scores(self, slot_counts: Array, size: float) -> Array:
+        counts = _totals(self.members, slot_counts)
+        scores = counts * self.credit * (size / len(PREFIXES))
+        for stems in (self.sources, self.targets):
+            scores /= (_totals(stems, counts) + SMOOTHING)[stems]
+        return scores * (scores > FLOOR)
+
+
+def _totals(groups: Array, amounts: Array) -> Array:
+    totals = np.zeros(groups.max(initial=-1) + 1)
+    add_at(totals, groups, amounts)
+    return totals.astype(np.float32)
+
+
+def _stems(words: list[str]) -> list[str]:
+    """Level by level, so that the keys of one level all come before those of the next."""
+    folded = [word.casefold() for word in words]
+    return [f"{size} {word[:size]}" for size in PREFIXES for word in folded]
