@@ -103,6 +103,7 @@ def test_any_dependency_tree_becomes_a_tree(order, data):
         (rows("1|a|X|0", "2|b|X|_"), "line 6: word 2 has no head"),
         (rows("1|a|X|root"), "line 5: ID and HEAD must be numbers"),
         (rows("1|a|X|0", "3|b|X|1"), "line 6: expected word 2, not 3"),
+        (f"# text\n{DOGS}".replace("\n", "\r"), "line 5: a lone CR"),
         (DOGS + DOGS, "line 8: .* blank line"),
         (DOGS.replace("\t", " "), "line 5: expected 10 columns"),
     ],

@@ -198,6 +198,15 @@ def test_one_tree_is_learnt_by_heart(tree):
     assert Pcfg.train(side).parse(side.words(0)) == side.parse(0)
 
 
+def test_a_label_stands_wherever_it_was_seen_with_or_without_a_unary_chain():
+    bank = [
+        "(S (NP (PRP she)) (VP (V sees) (NP (D a) (N cat))))",
+        "(S (NP (D a) (N cat)) (VP (V sings)))",
+    ]
+    found = TreebankParser.train(bank).parse_one("she sings")
+    assert found == Tree.fromstring("(S (NP (PRP she)) (VP (V sings)))")
+
+
 def test_very_deep_and_very_flat_trees():
     deep = "(S (A a) " * 3000 + "(B b)" + ")" * 3000
     flat = "(S " + "(C c) " * 3000 + ")"

@@ -131,6 +131,8 @@ def _read_sentence(block: list[tuple[int, str]], name: object) -> tuple[Parse, S
 
     sentence_id, numbers, forms, tags, heads = None, list[int](), [], [], []
     for number, line in block:
+        if "\r" in line:
+            raise InputError.at(name, number, "a lone CR ends no line; save the file with LF")
         if line.startswith("#"):
             if text := dict(parse_comment_line(line)).get("sent_id"):
                 sentence_id = SentenceId(text, number)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synmt.parser.binarize import PLAIN, Binarized
+from synmt.parser.binarize import CHAIN, PLAIN, Binarized
 from synmt.parser.forest import (
     EMPTY,
     HEAD,
@@ -26,6 +26,8 @@ from synmt.runtime.tables import Interner
 _LEFT_RULE = np.dtype([("head", np.uint32), ("right", np.uint32), ("probability", np.float64)])
 _GLUE_COST = 0.1  # For each fragment, where the treebank's rules give no parse,
 _FRAGMENTS_COST = 1e-10  # and for having fragments at all.
+_VARIANT_COUNT = 0.5  # Shared among a rule's unseen variants,
+_LEAST_VARIANT = 0.02  # of which those with a smaller share are dropped.
 
 
 class Coarse(NamedTuple):
@@ -49,8 +51,11 @@ def learn_coarse(trees: Binarized, frequencies: Array) -> tuple[Coarse, Array]:
 
     seen = Interner()
     uses = seen.add_columns(*trees.productions.T)
+    variants, shares = _variants(seen.rows.values.reshape(-1, 3), trees, frequencies)
+    counts = np.bincount(seen.add_columns(*variants.T), _VARIANT_COUNT * shares, seen.size)
+    counts[: uses.max() + 1] = np.bincount(uses)
     rules = seen.rows.values.reshape(-1, 3)
-    probabilities = np.append(np.bincount(uses) / frequencies[rules[:, HEAD]], costs)
+    probabilities = np.append(counts / np.bincount(rules[:, HEAD], counts)[rules[:, HEAD]], costs)
     rules = np.concatenate([rules, extra], dtype=np.int32)
     order = np.lexsort(rules.T[::-1])
     rules, probabilities = rules[order], probabilities[order]
@@ -62,6 +67,25 @@ def learn_coarse(trees: Binarized, frequencies: Array) -> tuple[Coarse, Array]:
     records = records[np.lexsort((rules[:, RIGHT], rules[:, LEFT]))]
     grammar = Coarse(Ragged(rules, by_head), probabilities, Ragged(records, by_left))
     return grammar, np.argsort(order)[uses]
+
+
+def _variants(rules: Array, trees: Binarized, frequencies: Array) -> tuple[Array, Array]:
+    """Rules with children swapped for others of the same label, and how usual those are.
+
+    An NP over a pronoun and an NP over two words are two symbols, but may stand in the same places.
+    """
+    labels = -1 - np.arange(len(frequencies))
+    spelt = np.flatnonzero(trees.spellings.lengths)
+    labels[spelt] = trees.spellings.values[trees.spellings.offsets[spelt]]
+    kin = (labels[:, None] == labels) * frequencies
+    kin[EMPTY, EMPTY] = 1
+    kin = kin / np.maximum(kin.sum(axis=1, keepdims=True), 1)
+    rules = rules[trees.kinds[rules[:, HEAD]] != CHAIN]
+    chosen, lefts = np.nonzero(kin[rules[:, LEFT]] >= _LEAST_VARIANT)
+    rules = rules[chosen]
+    shares = kin[rules[:, LEFT], lefts][:, None] * kin[rules[:, RIGHT]]
+    chosen, rights = np.nonzero(shares >= _LEAST_VARIANT)
+    return np.column_stack([rules[chosen, HEAD], lefts[chosen], rights]), shares[chosen, rights]
 
 
 def inside_chart(grammar: Coarse, lexicon: Lexicon, words: Array) -> Array:

@@ -109,9 +109,8 @@ def _case_scores(side: Side, tags: Array, symbol_count: int) -> Array:
     cases = [case for index in range(len(side)) for case in _cases(side.words(index))]
     counts = np.bincount(np.array(cases) * symbol_count + tags, minlength=3 * symbol_count)
     counts = counts.reshape(3, symbol_count)[LOWER:]
+    if not counts.any(axis=1).all():
+        return np.ones((3, symbol_count))
     overall = (counts.sum(axis=1, keepdims=True) + 1) / (counts.sum() + 2)
     scores = (counts + overall) / (counts.sum(axis=0) + 1) / overall
-    scores = (
-        np.maximum(scores, _LEAST_CASE_SCORE) if counts.any(axis=1).all() else np.ones_like(scores)
-    )
-    return np.vstack([np.ones(symbol_count), scores])
+    return np.vstack([np.ones(symbol_count), np.maximum(scores, _LEAST_CASE_SCORE)])

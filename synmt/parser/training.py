@@ -66,8 +66,9 @@ class _Layout:
         # A row is a state of a symbol, and a column a rule with its children's states.
         self.row = offsets_of(states)[self.symbols[self.rule, HEAD]] + self.head
         self.column = offsets_of(widths)[self.rule] + children
-        self.column_heads = np.repeat(self.symbols[:, HEAD], widths)
-        self.even = np.repeat(self.probabilities / widths, widths)
+        self.column_rules = np.repeat(np.arange(len(sizes)), widths)
+        self.column_heads = self.symbols[self.column_rules, HEAD]
+        self.even = (self.probabilities / widths)[self.column_rules]
         self.has_state = np.arange(states.max()) < states[:, None]
 
     def split(self, counts: Latent, coarser: "_Layout", random: np.random.Generator) -> Latent:
@@ -87,8 +88,10 @@ class _Layout:
         """The M step. Each state is smoothed towards its symbol."""
         totals = np.bincount(self.row, counts.weights, self.states.sum())
         pooled = np.bincount(self.column, counts.weights)
+        is_unseen = np.bincount(self.column_rules, pooled)[self.column_rules] == 0
         head_totals = np.bincount(self.column_heads, pooled)[self.column_heads]
-        pooled = (pooled + self.even) / (head_totals + 1)  # Glue, never seen, keeps its cost.
+        pooled = (pooled + self.even) / (head_totals + 1)
+        pooled[is_unseen] = self.even[is_unseen]
         own = (1 - _RULE_SMOOTHING) / (totals + _RULE_PRIOR)
         weights = own[self.row] * counts.weights
         weights += (1 - own * totals)[self.row] * pooled[self.column]
