@@ -32,39 +32,32 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run(folder: Path, commands: dict[str, list[str]], **environment: str) -> Cost:
-    """Run commands side by side, each with its output in the file that it is listed under."""
-    start, processes, memory = time.perf_counter(), [], 0
-    for output, command in commands.items():
-        with (folder / output).open("w") as out, (folder / f"{output}.log").open("w") as log:
-            settings = os.environ | environment
-            processes.append(
-                subprocess.Popen(command, cwd=folder, stdout=out, stderr=log, env=settings)
-            )
-    for output, process in zip(commands, processes, strict=True):
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            sys.exit((folder / f"{output}.log").read_text())
-        memory += usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+def run(command: list[str], folder: Path, output: str) -> Cost:
+    start = time.perf_counter()
+    with (folder / output).open("w") as out, (folder / "log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=log)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit((folder / "log").read_text())
+    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(time.perf_counter() - start, memory / 1e6)
 
 
 def run_synmt(options: list[str], folder: Path) -> Cost:
     program = shutil.which("synmt", path=Path(sys.executable).parent) or "synmt"
-    return run(folder, {LINKS: [program, "align", "source", "target", *options]})
+    return run([program, "align", "source", "target", *options], folder, LINKS)
 
 
 def run_fast_align(folder: Path) -> Cost:
     command = ["fast_align", "-i", "joined", "-d", "-o", "-v"]
-    threads = str(max((os.cpu_count() or 2) // 2, 1))
-    cost = run(folder, {FORWARD: command, REVERSE: [*command, "-r"]}, OMP_NUM_THREADS=threads)
+    forward, reverse = run(command, folder, FORWARD), run([*command, "-r"], folder, REVERSE)
     synmt.symmetrize(folder / FORWARD, folder / REVERSE).write(folder / LINKS)
-    return cost
+    return Cost(forward.seconds + reverse.seconds, max(forward.megabytes, reverse.megabytes))
 
 
 def run_eflomal(folder: Path) -> Cost:
     command = ["eflomal-align", "--overwrite", "-i", "joined", "-f", FORWARD, "-r", REVERSE]
-    cost = run(folder, {"messages": command})
+    cost = run(command, folder, "messages")
     synmt.symmetrize(folder / FORWARD, folder / REVERSE).write(folder / LINKS)
     return cost
 

@@ -20,7 +20,7 @@ PREFIXES = (None, 5, 3)  # None is the whole word.
 FLOOR = 1e-3
 SMOOTHING = 0.3  # Added to each word's count of links.
 LEFT_OUT = 0.8  # The share of one co-occurrence that a word pair cannot count as evidence.
-ONE_UNSEEN, BOTH_UNSEEN = 0.1, 30.0  # Added to the scores of words that training never saw.
+ONE_UNSEEN, BOTH_UNSEEN = 0.03, 3.0  # The floors for words that training never saw.
 CHANCE_SIMILARITY, SPELLING_WEIGHT = 0.4, 5.0
 SHORT_WORDS = 3  # Unmatched letters added to each pair, as short words often match by chance.
 RARE = 50  # The count at which spelling has half its weight.
@@ -71,8 +71,9 @@ class AffinityEstimator:
         meetings = np.zeros(len(grid.keys))
         for slots in grid.slots:
             add_at(meetings, slots, np.ones(len(slots), np.float32))
+        met = meetings.astype(np.float32)
         self._levels = list(
-            ordered_map(lambda k: _Level.of(pairs.keys(k), meetings), range(len(PREFIXES)), threads)
+            ordered_map(lambda k: _Level.of(pairs.keys(k), met), range(len(PREFIXES)), threads)
         )
         self.spelling = pairs.spelling
         self._scores = [np.zeros(len(level.sources), np.float32) for level in self._levels]
@@ -82,7 +83,7 @@ class AffinityEstimator:
 
         def estimate(level: _Level) -> tuple[Array, Array]:
             scores = level.scores(counts, self._size)
-            return scores, scores[level.members]
+            return scores, scores.take(level.members)
 
         results = ordered_map(estimate, self._levels, self._threads)
         self._scores, levels = map(list, zip(*results, strict=True))
@@ -119,7 +120,9 @@ class _WordPairs(NamedTuple):
         floors = np.full(len(rarer), FLOOR, np.float32)
         floors[rarer == 0] = ONE_UNSEEN
         floors[source_counts + target_counts == 0] = BOTH_UNSEEN
-        alike = similarities(*map(romanized, words), sources, targets, SHORT_WORDS)
+        alike = similarities(
+            romanized(words[0]), romanized(words[1]), sources, targets, SHORT_WORDS
+        )
         excess = np.maximum(alike - CHANCE_SIMILARITY, 0) / (1 - CHANCE_SIMILARITY)
         spelling = np.exp(excess * (SPELLING_WEIGHT * RARE) / (RARE + rarer))
         return cls(grid, source_stems, target_stems, floors, spelling)
@@ -139,16 +142,18 @@ class _Level(NamedTuple):
 
     @classmethod
     def of(cls, keys: Array, meetings: Array) -> "_Level":
-        distinct, members = np.unique(keys, return_inverse=True)
-        credit = 1 - LEFT_OUT / np.bincount(members, meetings)
-        sources, targets = (ids.astype(np.int32) for ids in split_keys(distinct))
-        return cls(members.astype(np.int32), sources, targets, credit.astype(np.float32))
+        order = np.argsort(keys)  # As `np.unique` would, in a third of its memory.
+        keys.sort()
+        first = np.append(np.ones(min(len(keys), 1), bool), keys[1:] != keys[:-1])
+        members = np.empty(len(keys), np.int32)
+        members[order] = np.cumsum(first, dtype=np.int32) - 1
+        return cls(members, *split_keys(keys[first]), 1 - LEFT_OUT / _totals(members, meetings))
 
     def scores(self, slot_counts: Array, size: float) -> Array:
         counts = _totals(self.members, slot_counts)
         scores = counts * self.credit * (size / len(PREFIXES))
         for stems in (self.sources, self.targets):
-            scores /= (_totals(stems, counts) + SMOOTHING)[stems]
+            scores /= (_totals(stems, counts) + SMOOTHING).take(stems)
         return scores * (scores > FLOOR)
 
 

@@ -28,7 +28,7 @@ AGREEMENT = "agreement"
 MODELS = (AGREEMENT, *SCHEDULES)
 METHODS = (POSTERIOR, *HEURISTICS)
 THRESHOLD = 0.5
-SMOOTHING = 50.0  # For the classical models' position and fertility tables.
+SMOOTHING = 20.0  # Pseudo-counts for each row of a classical model's tables.
 
 
 class Decoding(NamedTuple):

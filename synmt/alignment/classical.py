@@ -1,4 +1,4 @@
-"""IBM Models I, II and III (Brown et al. 1993) and the HMM, in one direction: P(target | source)."""
+"""IBM Models I, II and III (Brown et al. 1993) and the HMM, as P(target | source)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -56,7 +56,7 @@ def _likely_cells(shard: Shard, pair: int, column: int, posteriors: Array, likel
 
 @lean
 def _convolve(posteriors: Array, cells: Array, omitted: int, chances: Array) -> None:
-    """The distribution of the number of links among `cells`."""
+    """The distribution of the number of links among `cells`, of which `omitted` may be one."""
     for n in range(FERTILITIES):
         chances[n] = n == 0
     for cell in cells:
@@ -82,7 +82,7 @@ def _count_links(shard: Shard, posteriors: Array, likely: Array, chances: Array)
     for pair in range(len(shard.cells) - 1):
         for i in range(length(shard.source, pair)):
             cells = likely[: _likely_cells(shard, pair, i, posteriors, likely)]
-            _convolve(posteriors, cells, np.int64(-1), chances[shard.source.offsets[pair] + i])
+            _convolve(posteriors, cells, len(posteriors), chances[shard.source.offsets[pair] + i])
 
 
 @lean
@@ -94,7 +94,7 @@ def _pass_messages(
         for i in range(width):
             factor = factors[shard.source.values[shard.source.offsets[pair] + i]]
             cells = likely[: _likely_cells(shard, pair, i, posteriors, likely)]
-            _convolve(posteriors, cells, np.int64(-1), chances)
+            _convolve(posteriors, cells, len(posteriors), chances)
             common = _message(chances, factor)
             for j in range(length(shard.target, pair)):
                 messages[start + j * width + i] = common

@@ -89,7 +89,7 @@ def look_up(keys: Array, values: Array, wanted: Array) -> Array:
 
 
 def split_keys(keys: Array) -> tuple[Array, Array]:
-    return keys >> 32, keys & 0xFFFFFFFF
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
 @inline

@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synmt.alignment.grid import Shard, length, span
+from synmt.alignment.grid import MAX_LENGTH, Shard, length, span
 from synmt.runtime.arrays import Array
 from synmt.runtime.jit import inline, lean
 
 REACH = 7
 NEAR = 2 * REACH + 1  # Bucket b < NEAR holds the jump b - REACH.
 FAR_BACK, FAR_AHEAD, BUCKETS = NEAR, NEAR + 1, NEAR + 2
+_LANES = 8
+_STRIDE = MAX_LENGTH + 5 * _LANES
 
 
 class Weights(NamedTuple):
@@ -41,7 +43,7 @@ class _Trellis(NamedTuple):
     scales: Array
     backward: Array
     padded: Array  # A number for each state, with zeros on both sides.
-    far: Array
+    worth: Array  # What a jump from each state leads to.
 
 
 def independent_posteriors(shard: Shard, weights: Weights) -> tuple[Weights, float]:
@@ -58,12 +60,17 @@ def markov_posteriors(
     `jumps` has a row of buckets for each class. `classes` gives each source word's; the start
     has class 0. The weights include the chances of NULL and of not NULL.
     """
-    states, height = (side.lengths.max(initial=0) + 2 for side in (shard.source, shard.target))
+    states, height = (
+        side.lengths.max(initial=0) + 2 + _LANES for side in (shard.source, shard.target)
+    )
     trellis = _Trellis(
-        *np.zeros((2, BUCKETS, states + NEAR)),
-        np.zeros((height, states)),
-        np.zeros(height),
-        *np.zeros((3, states + NEAR)),
+        moves=np.zeros(BUCKETS * _STRIDE),
+        uses=np.zeros(BUCKETS * _STRIDE),
+        forward=np.zeros((height, states)),
+        scales=np.zeros(height),
+        backward=np.zeros(states),
+        padded=np.zeros(states + NEAR),
+        worth=np.zeros(states),
     )
     posteriors, counts = weights.blank(), np.zeros_like(jumps)
     likelihood = _forward_backward(shard, weights, jumps, classes, trellis, posteriors, counts)
@@ -112,8 +119,20 @@ def _forward_backward(
             tally = counts[kinds[state - 1] if state else 0]
             for bucket in range(BUCKETS):
                 at = REACH + state
-                tally[bucket] += trellis.uses[bucket, at] * trellis.moves[bucket, at]
+                tally[bucket] += trellis.uses[_at(bucket, at)] * trellis.moves[_at(bucket, at)]
     return likelihood
+
+
+@inline
+def _at(bucket: int, place: int) -> np.uint64:
+    """A constant stride and an unsigned index let the compiler vectorise loops over states."""
+    return np.uint64(bucket * _STRIDE + place)
+
+
+@inline
+def _whole_vectors(count: int) -> int:
+    """A loop of this length has no slow scalar tail. Its extra results are never read."""
+    return (count + _LANES - 1) & -_LANES
 
 
 @inline
@@ -133,10 +152,10 @@ def _set_moves(trellis: _Trellis, jumps: Array, kinds: Array) -> None:
             total += chances[bucket]
         scale = 1 / total
         for bucket in range(BUCKETS):
-            trellis.moves[bucket, REACH + state] = chances[bucket] * scale
-            trellis.uses[bucket, REACH + state] = 0
-        trellis.moves[FAR_BACK, REACH + state] /= max(behind, 1)
-        trellis.moves[FAR_AHEAD, REACH + state] /= max(ahead, 1)
+            trellis.moves[_at(bucket, REACH + state)] = chances[bucket] * scale
+            trellis.uses[_at(bucket, REACH + state)] = 0
+        trellis.moves[_at(FAR_BACK, REACH + state)] /= max(behind, 1)
+        trellis.moves[_at(FAR_AHEAD, REACH + state)] /= max(ahead, 1)
 
 
 @inline
@@ -147,41 +166,40 @@ def _arrive(trellis: _Trellis, before: Array, width: int, after: Array) -> None:
         padded[REACH + state] = before[state]
     for k in range(REACH + 1):
         padded[REACH + width + 1 + k] = 0
-    for state in range(width + 2):
+    for state in range(_whole_vectors(width + 2)):
         total = 0.0
         for k in range(NEAR):
-            total += padded[state + k] * moves[NEAR - 1 - k, state + k]
+            total += padded[np.uint64(state + k)] * moves[_at(NEAR - 1 - k, state + k)]
         after[state] = total
     from_behind = from_ahead = 0.0
     for k in range(width - REACH + 1):
-        from_behind += before[k] * moves[FAR_AHEAD, REACH + k]
+        from_behind += before[k] * moves[_at(FAR_AHEAD, REACH + k)]
         after[k + REACH + 1] += from_behind
-        from_ahead += before[width - k] * moves[FAR_BACK, REACH + width - k]
+        from_ahead += before[width - k] * moves[_at(FAR_BACK, REACH + width - k)]
         if k < width - REACH:
             after[width - REACH - 1 - k] += from_ahead
 
 
 @inline
 def _depart(trellis: _Trellis, before: Array, width: int) -> None:
-    """Count the jumps from `before` into the worths in `padded`; leave each state's in `far`."""
-    moves, uses, padded, worth = trellis.moves, trellis.uses, trellis.padded, trellis.far
-    for state in range(width + 1):
-        total = 0.0
+    """Count the jumps from `before` into the worths in `padded`; leave each state's in `worth`."""
+    moves, uses, padded, worth = trellis.moves, trellis.uses, trellis.padded, trellis.worth
+    for state in range(_whole_vectors(width + 1)):
+        total, mass = 0.0, before[state]
         for k in range(NEAR):
-            total += padded[state + k] * moves[k, REACH + state]
+            landing = padded[np.uint64(state + k)]
+            total += landing * moves[_at(k, REACH + state)]
+            uses[_at(k, REACH + state)] += landing * mass
         worth[state] = total
-    for state in range(width + 1):
-        for k in range(NEAR):
-            uses[k, REACH + state] += before[state] * padded[state + k]
     behind = ahead = 0.0
     for k in range(width - REACH + 1):
         ahead += padded[REACH + width + 1 - k]
         state = width - REACH - k
-        worth[state] += ahead * moves[FAR_AHEAD, REACH + state]
-        uses[FAR_AHEAD, REACH + state] += ahead * before[state]
+        worth[state] += ahead * moves[_at(FAR_AHEAD, REACH + state)]
+        uses[_at(FAR_AHEAD, REACH + state)] += ahead * before[state]
         state = REACH + k
-        worth[state] += behind * moves[FAR_BACK, REACH + state]
-        uses[FAR_BACK, REACH + state] += behind * before[state]
+        worth[state] += behind * moves[_at(FAR_BACK, REACH + state)]
+        uses[_at(FAR_BACK, REACH + state)] += behind * before[state]
         behind += padded[REACH + k]
 
 
@@ -228,4 +246,4 @@ def _backward(trellis: _Trellis, weights: Weights, width: int, posteriors: Weigh
             posteriors.nulls[j] = unaligned
         _depart(trellis, before, width)
         for state in range(width + 1):
-            backward[state] = trellis.far[state] + backward[state] * null
+            backward[state] = trellis.worth[state] + backward[state] * null

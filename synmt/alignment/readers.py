@@ -29,7 +29,7 @@ def read_alignments(links: Links, corpus: Corpus | None = None) -> Alignments:
     name = name_of(links, "the alignment list")
     if isinstance(links, Alignments):
         return links if corpus is None else _fitted(links, corpus, name, 1)
-    items = list(read_lines(links) if isinstance(links, str | os.PathLike) else links)
+    items: list[Any] = list(read_lines(links) if isinstance(links, str | os.PathLike) else links)
     giza = bool(items) and isinstance(items[0], str) and _GIZA_HEADER.match(items[0])
     alignments = Alignments.of(list(_read_giza(items, name) if giza else _read_items(items, name)))
     return alignments if corpus is None else _fitted(alignments, corpus, name, 3 if giza else 1)

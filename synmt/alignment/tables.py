@@ -25,14 +25,14 @@ class TranslationTable:
     keys: Array  # Sorted; source id << 32 | target id.
     probabilities: Array  # Per key.
     nulls: Array  # P(t | NULL), per target id.
-    unlisted: float = 0.0  # For known words that never met; zero after the first iteration.
+    unlisted: Array  # Per source id, P(t | s) for each known t that has no key.
 
     @classmethod
     def uniform(cls, corpus: Corpus, grid: Grid) -> "TranslationTable":
         source, target = corpus.source.vocabulary, corpus.target.vocabulary
         chance = 1 / max(len(target.ids), 1)
-        nulls = chance * (np.arange(len(target)) >= len(RESERVED))
-        return cls(source, target, grid.keys, np.full(len(grid.keys), chance), nulls, chance)
+        nulls, unlisted = chance * _real(target), chance * _real(source)
+        return cls(source, target, grid.keys, np.full(len(grid.keys), chance), nulls, unlisted)
 
     @overload
     def __getitem__(self, words: str | None) -> dict[str, float]: ...
@@ -40,11 +40,8 @@ class TranslationTable:
     def __getitem__(self, words: tuple[str | None, str]) -> float: ...
     def __getitem__(self, words: str | tuple[str | None, str] | None) -> dict[str, float] | float:
         if isinstance(words, tuple):
-            return self[words[0]].get(normalized(words[1]), 0.0)
-        chances = self.nulls
-        if words is not None:
-            word = self.source.ids.get(normalized(words), UNKNOWN)
-            chances = self._look_up(np.full(len(chances), word), np.arange(len(chances)))
+            return float(self._row(words[0], self.target.encode([normalized(words[1])]))[0])
+        chances = self._row(words, np.arange(len(self.target)))
         order = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances)]
         return dict(zip(self.target.decode(order), chances[order].tolist(), strict=True))
 
@@ -55,21 +52,29 @@ class TranslationTable:
         """The entries that another corpus needs, under its word ids and in its grid's slots."""
         source, target = corpus.source.vocabulary, corpus.target.vocabulary
         sources, targets = split_keys(grid.keys)
-        target_ids = target.mapping_to(self.target)
-        chances = self._look_up(source.mapping_to(self.source)[sources], target_ids[targets])
-        return TranslationTable(source, target, grid.keys, chances, self.nulls[target_ids])
+        source_ids, target_ids = source.mapping_to(self.source), target.mapping_to(self.target)
+        chances = self._look_up(source_ids[sources], target_ids[targets])
+        nulls, unlisted = self.nulls[target_ids], self.unlisted[source_ids]
+        return TranslationTable(source, target, grid.keys, chances, nulls, unlisted)
 
-    def reestimated(self, counts: Array, null_counts: Array) -> "TranslationTable":
+    def reestimated(self, counts: Array, nulls: Array, smoothing: float) -> "TranslationTable":
+        """`smoothing` pseudo-counts in each row are spread over all target words (Moore 2004)."""
         sources, _ = split_keys(self.keys)
-        counts, nulls = counts + TINY, null_counts + TINY * (self.nulls > 0)
-        chances = counts / np.bincount(sources, counts)[sources]
-        nulls /= nulls.sum() or 1
-        return replace(self, probabilities=chances, nulls=nulls, unlisted=0.0)
+        share = (smoothing + TINY) / max(len(self.target.ids), 1)
+        totals = np.bincount(sources, counts, len(self.source)) + smoothing + TINY
+        nulls = (nulls + share * _real(self.target)) / (nulls.sum() + smoothing + TINY)
+        chances, unlisted = (counts + share) / totals[sources], share / totals * _real(self.source)
+        unlisted[unlisted < np.sqrt(TINY)] = 0
+        return replace(self, probabilities=chances, nulls=nulls, unlisted=unlisted)
+
+    def _row(self, word: str | None, targets: Array) -> Array:
+        if word is None:
+            return self.nulls[targets]
+        return self._look_up(self.source.encode([normalized(word)]), targets)
 
     def _look_up(self, sources: Array, targets: Array) -> Array:
-        if self.unlisted:
-            return self.unlisted * (np.minimum(sources, targets) >= len(RESERVED))
-        return look_up(self.keys, self.probabilities, pair_keys(sources, targets))
+        listed = look_up(self.keys, self.probabilities, pair_keys(sources, targets))
+        return np.maximum(listed, self.unlisted[sources] * (targets >= len(RESERVED)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +130,7 @@ class PositionTable:
 
     def block(self, width: int, height: int) -> Array:
         """The table for one pair of lengths, with NULL in column 0."""
-        place = int(np.searchsorted(self.shapes, shape := width << 32 | height))
+        place = int(np.searchsorted(self.shapes, shape := int(width) << 32 | int(height)))
         if place < len(self.shapes) and self.shapes[place] == shape:
             return self.blocks.row(place).reshape(height, width + 1)
         return self._prior(width, height)
@@ -169,6 +174,11 @@ class PositionTable:
         block = np.full((height, width + 1), 0.04 * width)
         block[:, 1:] = np.exp(-4 * abs(rows[:, None] - columns))
         return self._normalized(block)
+
+
+def _real(vocabulary: Vocabulary) -> Array:
+    """Which ids are words."""
+    return np.arange(len(vocabulary)) >= len(RESERVED)
 
 
 def _shapes_in(grid: Grid) -> Array:

@@ -3,7 +3,7 @@
 >>> from synmt import read_corpus
 >>> training = Training(read_corpus(["the house", "the book"], ["das Haus", "das Buch"]))
 >>> [round(training.step("ibm1").log_likelihood, 2) for _ in range(3)]
-[-4.39, -3.95, -3.89]
+[-4.39, -3.58, -3.47]
 """
 
 from collections.abc import Iterable
@@ -39,8 +39,8 @@ class Iteration(NamedTuple):
 class Training:
     """Starts from a uniform Model I.
 
-    `smoothing` adds that many pseudo-counts to each row of the position, distortion and
-    fertility tables; without it the estimates are the textbook's.
+    `smoothing` adds that many pseudo-counts to each row of each table. Without it the estimates
+    are the textbook's.
     """
 
     def __init__(self, corpus: Corpus, *, smoothing: float = 0, threads: int | None = None) -> None:
@@ -84,7 +84,7 @@ class Training:
             found = model.expect(shard, self.grid.slots[number])
             if transfer:
                 found = found._replace(fertilities=fertility_chances(shard, found.posteriors.links))
-            return found, model.distortion and model.distortion.places(shard)
+            return found, model.distortion.places(shard) if model.distortion else None
 
         counts = _Counts(model)
         for number, (found, places) in enumerate(self.grid.map(expect, self.threads)):
@@ -121,7 +121,7 @@ class _Counts:
         old = self.model
         model = replace(
             old,
-            translation=old.translation.reestimated(self.links, self.nulls),
+            translation=old.translation.reestimated(self.links, self.nulls, smoothing),
             positions=old.positions and old.positions.reestimated(self.positions, smoothing),
             distortion=old.distortion and old.distortion.reestimated(self.positions, smoothing),
         )
