@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from synmt.cli import align
+from synmt.cli import align, demo, train, translate
 from synmt.cli.parser import parser
 from synmt.runtime.errors import SynmtError
 from synmt.runtime.progress import progress_bars
@@ -18,7 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (align.align, align.aer, align.symmetrize, align.lexicon):
+for command in (
+    *(demo.demo, train.train, translate.translate, translate.evaluate, train.tune, train.lm),
+    *(align.align, align.aer, align.symmetrize, align.lexicon),
+):
     app.command()(command)
 app.add_typer(parser, name="parser")
 

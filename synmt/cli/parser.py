@@ -55,12 +55,7 @@ def parse(
         check_writable(output)
 
     def bracketed(line: str) -> str:
-        words, nodes = pcfg.parse(split_words(line))
-        pieces = [_escaped(word) for word in words]
-        for label, start, stop in reversed(nodes):
-            pieces[start] = f"({_escaped(label)} {pieces[start]}"
-            pieces[stop - 1] += ")"
-        return " ".join(pieces)
+        return pcfg.parse(split_words(line)).bracketed()
 
     write_lines(output, ordered_map(bracketed, read_lines(file), threads, ahead=64))
 
@@ -76,7 +71,3 @@ def score(
     scores = Pcfg.load(model).evaluate(read_side(treebank, format), threads)
     for name, value in scores._asdict().items():
         print(f"{name}\t{value:.2f}")
-
-
-def _escaped(text: str) -> str:
-    return text.replace("(", "-LRB-").replace(")", "-RRB-")

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from synmt.corpus.trees import Parse
 from synmt.corpus.vocabulary import Vocabulary
-from synmt.runtime.arrays import Ragged, offsets_of
+from synmt.runtime.arrays import Array, Ragged, offsets_of
+from synmt.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -94,6 +95,21 @@ class Corpus:
 
     def select(self, indices: ArrayLike) -> "Corpus":
         return Corpus(self.source.select(indices), self.target.select(indices))
+
+    def split(self, dev: float = 0.05, test: float = 0.05, seed: int = 0) -> tuple["Corpus", ...]:
+        """Random train, dev and test parts. A size is a number of pairs, or below 1 a share."""
+        return tuple(map(self.select, self.split_indices(dev, test, seed)))
+
+    def split_indices(self, dev: float, test: float, seed: int) -> list[Array]:
+        sizes = [round(size * len(self) if size < 1 else size) for size in (dev, test)]
+        if min(sizes) < 0 or sum(sizes) >= len(self):
+            raise InputError(
+                f"cannot take {sizes[0]} dev and {sizes[1]} test pairs from {len(self)}"
+            )
+        *held_out, rest = np.split(
+            np.random.default_rng(seed).permutation(len(self)), np.cumsum(sizes)
+        )
+        return [np.sort(part) for part in (rest, *held_out)]
 
     def reversed(self) -> "Corpus":
         """The same pairs, with source and target swapped."""

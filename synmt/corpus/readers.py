@@ -1,7 +1,7 @@
 """Reads corpora from files, NLTK corpus readers and lists."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from synmt.corpus.dependencies import (
@@ -54,6 +54,18 @@ def read_side(sentences: Sentences, format: str | None = None) -> Side:
 
 def read_parses(sentences: Sentences, format: str | None = None) -> list[Parse]:
     return _read(sentences, format)[0]
+
+
+def stream_parses(path: PathLike, format: str | None = None) -> Iterator[Parse]:
+    """Like `read_parses`, but a pipe of text or of one-line trees gives each line as it comes."""
+    if os.path.isfile(path) or (format or format_of(path)) not in (None, "text", "trees"):
+        yield from read_parses(path, format)
+        return
+    for number, line in enumerate(read_lines(path), 1):
+        if format == "trees" or (format is None and looks_like_trees([line])):
+            yield from read_brackets([line], path, first_line=number)[:1]
+        else:
+            yield Parse(split_words(line))
 
 
 def _read(sentences: Sentences, format: str | None) -> _Read:

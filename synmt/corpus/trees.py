@@ -23,6 +23,8 @@ Node = tuple[str, int, int]  # Label, first word, one past the last word.
 ROOT = "ROOT"
 _TRACE = "-NONE-"
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"})
+_ESCAPED = re.compile("|".join(_BRACKETS))
 _TOKEN = re.compile(r"\([ \t]*[^ \t\r\n()]*|\)|[^ \t\r\n()]+")
 _TREE_START = re.compile(r"\s*\(\s*[^\s()]*\s*\([^\s()]+[\s(]")
 
@@ -32,6 +34,14 @@ class Parse(NamedTuple):
 
     words: list[str]
     nodes: Sequence[Node] = ()
+
+    def bracketed(self) -> str:
+        """The tree on one line, as the Penn Treebank writes it."""
+        pieces = [word.translate(_ESCAPES) for word in self.words]
+        for label, start, stop in reversed(self.nodes if pieces else ()):
+            pieces[start] = f"({label.translate(_ESCAPES)} {pieces[start]}"
+            pieces[stop - 1] += ")"
+        return " ".join(pieces)
 
     def to_tree(self) -> "Tree | None":
         from nltk import Tree
@@ -70,7 +80,7 @@ class _Builder:
         self.nodes.append((_category(label), len(self.words), 0))
 
     def add(self, word: str) -> None:
-        self.words.append(_BRACKETS.get(word, word))
+        self.words.append(_ESCAPED.sub(lambda m: _BRACKETS[m[0]], word) if "B-" in word else word)
 
     def close(self) -> None:
         index = self.path.pop()
@@ -85,8 +95,10 @@ class _Builder:
             self.nodes[index] = (ROOT, start, len(self.words))
 
 
-def parse_of(sentence: "str | Iterable[str] | Tree") -> Parse:
+def parse_of(sentence: "str | Iterable[str] | Tree | Parse") -> Parse:
     """Read a sentence given as a string, as tokens or as a tree."""
+    if isinstance(sentence, Parse):
+        return sentence
     if isinstance(sentence, str):
         return Parse(split_words(normalized(sentence)))
     if not hasattr(sentence, "label"):
@@ -121,23 +133,27 @@ def looks_like_trees(lines: Iterable[str]) -> bool:
     return 2 * bracketed > len(filled)
 
 
-def read_brackets(lines: Iterable[str], name: object, keep_blanks: bool = True) -> list[Parse]:
+def read_brackets(
+    lines: Iterable[str], name: object, keep_blanks: bool = True, first_line: int = 1
+) -> list[Parse]:
     """Read trees, one a line or indented over several.
 
     Where every tree has one line, a blank line is an empty sentence if `keep_blanks`.
     """
     parses: list[Parse | None] = []
-    for first, last, parse in _scan(lines, name):
+    for first, last, parse in _scan(lines, name, first_line):
         parses.append(parse)
         keep_blanks = keep_blanks and first == last
     return [parse or Parse([]) for parse in parses if parse or keep_blanks]
 
 
-def _scan(lines: Iterable[str], name: object) -> Iterator[tuple[int, int, Parse | None]]:
+def _scan(
+    lines: Iterable[str], name: object, first_line: int
+) -> Iterator[tuple[int, int, Parse | None]]:
     """Each tree, or None for a blank line between trees, with its first and last line."""
     builder, first = _Builder(), 0
     unclosed = "this tree lacks a closing bracket"
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first_line):
         if builder.path and line.startswith("(") and builder.words:
             raise InputError.at(name, first, unclosed)
         if not builder.path and line.startswith("*x*"):  # The Penn Treebank's file header.

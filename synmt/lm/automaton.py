@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synmt.corpus.vocabulary import BEGIN, END
+from synmt.lm.marginals import marginal_logprobs
 from synmt.lm.ngrams import Level
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.jit import inline, lean
@@ -45,6 +46,9 @@ class Automaton(NamedTuple):
     table: Array  # (context, word) -> id
 
 
+NO_AUTOMATON = Automaton(np.zeros(0, NGRAM), new_table(0))  # Every state is then EMPTY.
+
+
 def build_automaton(levels: list[Level]) -> Automaton:
     starts = offsets_of([1, *(len(level.word) for level in levels)])
     ngrams = np.zeros(starts[-1], NGRAM)
@@ -63,8 +67,8 @@ def build_automaton(levels: list[Level]) -> Automaton:
     for block in blocks:
         part, own = ngrams[block], np.arange(block.start, block.stop)
         part["state"] = np.where(matters[block], own, ngrams["state"][part["suffix"]])
-        part["estimate"] = ngrams["estimate"][part["context"]] + part["logprob"]
     ngrams["state"][ngrams["word"] == END] = EMPTY
+    ngrams["estimate"][1:] = marginal_logprobs(ngrams)[1:]
     automaton = Automaton(ngrams, new_table(len(ngrams)))
     _fill_table(automaton)
     return automaton

@@ -34,7 +34,7 @@ class LanguageModel:
 
     @classmethod
     def train(cls, *texts: Sentences, order: int = DEFAULT_ORDER) -> "LanguageModel":
-        """Estimate a Kneser-Ney model from paths, NLTK readers or lists. Blank lines are skipped."""
+        """Estimate a Kneser-Ney model from paths, NLTK readers or lists, less blank lines."""
         check_order(order)
         sides = [read_side(text) for text in texts]
         vocabulary = Vocabulary.of(

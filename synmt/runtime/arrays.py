@@ -64,6 +64,10 @@ class Ragged(NamedTuple):
     def row(self, index: int) -> Array:
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
+    def head(self, count: int) -> "Ragged":
+        """A copy of the first rows."""
+        return Ragged(self.values[: self.offsets[count]].copy(), self.offsets[: count + 1].copy())
+
     def take(self, rows: Array) -> "Ragged":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts

@@ -2,7 +2,7 @@
 
 `kernel` may allocate arrays. `lean` may not, and in return counts no references, which makes
 passing arrays and taking slices free. `inline` is `lean` for small helpers that only other
-kernels call.
+kernels call. A `macro` is pasted into its callers, so that it can return a view of an array.
 """
 
 import functools
@@ -15,10 +15,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba compiles a function anew for each integer width, and for each constant, that it is given.
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _ROOT = Path(__file__).parents[2]
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("synmt"))
@@ -35,7 +39,7 @@ def _digest(module: str) -> str:
     return hashlib.sha256(source + settings.encode()).hexdigest()[:16]
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: object) -> Function:
     shared_cache = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))
     try:  # Numba reads the folder when it decorates.
@@ -55,6 +59,10 @@ def lean(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def macro(function: Function) -> Function:
+    return _compile(function, inline="always")
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synmt.runtime.arrays import Array, Ragged, grown
-from synmt.runtime.jit import inline, lean
+from synmt.runtime.jit import inline, lean, wide
 
 MISSING = -1
 
@@ -22,14 +22,14 @@ def new_table(count: int) -> Array:
 
 @inline
 def pair_key(high: int, low: int) -> int:
-    return (np.int64(high) << 32) | (np.int64(low) & 0xFFFFFFFF)  # type: ignore[return-value]
+    return (wide(high) << 32) | (wide(low) & 0xFFFFFFFF)
 
 
 @inline
 def scramble(key: int) -> int:
-    """A non-negative hash whose low bits depend on all of the key."""
-    mixed = (key ^ (key >> 29)) * 0x5851F42D4C957F2D
-    return (mixed ^ (mixed >> 32)) & 0x7FFFFFFFFFFFFFFF
+    """A 56-bit hash, so that sums of a few stay clear of signed overflow, which is undefined."""
+    mixed = np.uint64(key ^ (key >> 29)) * np.uint64(0x9E3779B97F4A7C15)
+    return wide((mixed ^ (mixed >> np.uint64(32))) & np.uint64((1 << 56) - 1))
 
 
 @inline
@@ -64,7 +64,7 @@ def _intern(rows: Ragged, pool: Ragged, size: int, slots: Array, ids: Array) -> 
         row = rows.values[rows.offsets[index] : rows.offsets[index + 1]]
         code = len(row)
         for value in row:
-            code = (code + value) * 0x2545F4914F6CDD1D + (code >> 31)
+            code = scramble(code) + value
         code = scramble(code) & 0x7FFFFFFF
         slot = code & mask
         while slots[slot]:

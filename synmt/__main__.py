@@ -1,0 +1,3 @@
+from synmt.cli.main import main
+
+main()

@@ -1,0 +1,136 @@
+"""Reads derivations, features and trees off the chart's forest."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from synmt.chart.evidence import Evidence
+from synmt.corpus.trees import Node, Parse
+from synmt.forest.hypergraph import NONE
+from synmt.forest.semirings import heads_of
+from synmt.grammar.derivation import Derivation, Placed, in_source, in_target, tree_nodes
+from synmt.grammar.labels import GLUE, GOAL, SENTENCE, WILDCARD, source_label, target_label
+from synmt.grammar.rule import Gap, Marker, Rule, Symbol
+from synmt.grammar.translation import TranslationForest
+from synmt.grammar.tree_grammar import (
+    CROSSING,
+    GAP_MISMATCH,
+    LABEL_MISMATCH,
+    SUBSTITUTION,
+    TreeGrammar,
+)
+from synmt.runtime.arrays import Array, Ragged
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChartForest(TranslationForest):
+    model: TreeGrammar
+    evidence: Evidence
+
+    def step_features(self, steps: Ragged) -> dict[str, Array]:
+        graph, states = self.graph, self.model.states
+        edges, which = np.unique(steps.values, return_inverse=True)
+        heads, tails = graph.nodes[heads_of(graph)[edges]], graph.tails[edges]
+        pool, ids = self.model.table.signatures
+        places = pool.offsets[ids[graph.edges["rule"][edges]]]
+        gaps = pool.values[places[:, None] + np.cumsum(tails != NONE, axis=1)]
+        children, costly = graph.nodes[tails], (tails != NONE) & (states[gaps] != WILDCARD)
+        features = {SUBSTITUTION: (costly & (states[gaps] != states[children["label"]])).sum(1)}
+        trees, crossing, dissent, columns = self.evidence
+        if len(dissent):
+            features[CROSSING] = crossing[self._cells(heads)]
+            features[LABEL_MISMATCH] = (
+                dissent[*self._cells(heads), columns[pool.values[places]]] / trees
+            )
+            per_gap = dissent[*self._cells(children), columns[gaps]]
+            features[GAP_MISMATCH] = (per_gap * costly).sum(1) / trees
+        return {name: values[which] for name, values in features.items()}
+
+    def _cells(self, nodes: Array) -> tuple[Array, Array]:
+        """Where the evidence has these nodes' spans; row 0, which is empty, if they frame."""
+        inside = (nodes["start"] > 0) & (nodes["stop"] <= len(self.source.words) + 1)
+        return nodes["start"] * inside, (nodes["stop"] - nodes["start"] - 1) * inside
+
+    def derivation(self, edges: Array) -> Derivation:
+        """The framing rules become one `<glue>` rule at the root, or none if they do nothing."""
+        graph, length = self.graph, len(self.source.words)
+        done: list[Derivation] = []
+        for edge, head in zip(edges[::-1], heads_of(graph)[edges[::-1]], strict=True):
+            rule, node = self.model.table[graph.edges["rule"][edge]], graph.nodes[head]
+            span = max(int(node["start"]) - 1, 0), min(int(node["stop"]) - 1, length)
+            done.append(Derivation(rule, *span, [done.pop() for _ in rule.gaps]))
+        return _flatten_frame(done[0])
+
+    def source_parse(self, derivation: Derivation) -> Parse:
+        words, parser = self.source.words, self.model.parser
+        if self.source.nodes:
+            return self.source
+        if parser and words:
+            return Parse(
+                words, [(parser.labels[n], i, j) for n, i, j in parser.best(words).tolist()]
+            )
+        own = attrgetter("source_fragment") if self.model.has_source_trees else None
+        return self._parse(words, in_source(derivation), own, source_label, "source")
+
+    def target_parse(self, derivation: Derivation, words: list[str]) -> Parse:
+        own = attrgetter("target_fragment") if self.model.has_target_trees else None
+        parse = self._parse(words, in_target(derivation), own, target_label, "target")
+        root = self.model.target_root
+        return Parse(words, [(root, 0, len(words)), *parse.nodes]) if root and words else parse
+
+    def _parse(
+        self,
+        words: list[str],
+        steps: list[Placed],
+        fragment: Callable[[Rule], Sequence[Node]] | None,
+        side_label: Callable[[str], str],
+        side: str,
+    ) -> Parse:
+        """Join the rules' fragments; without any, each rule is a node. Helper labels never show."""
+        treebank = set(self.model.table.tree_labels)
+
+        def whole_rule(rule: Rule) -> list[Node]:
+            label = side_label(rule.label)
+            shown = label in treebank if treebank else label != GLUE
+            return [(label, 0, len(getattr(rule, side)))] if shown else []
+
+        nodes = tree_nodes(steps, fragment or whole_rule)
+        if not nodes or nodes[0][1:] != (0, len(words)):
+            nodes.insert(0, (SENTENCE, 0, len(words)))
+        return Parse(words, nodes)
+
+
+def _flatten_frame(goal: Derivation) -> Derivation:
+    features: Counter[str] = Counter()
+    source: list[Symbol] = []
+    target: list[Symbol] = []
+    children: list[Derivation] = []
+    chain = [goal]  # Only a rule's first gap can start at <s>, so the frame branches left.
+    while chain[-1].children and chain[-1].children[0].rule.label in (GLUE, GOAL):
+        chain.append(chain[-1].children[0])
+    for step in reversed(chain):
+        features.update(step.rule.features)
+        spliced: dict[Symbol, tuple[list[Symbol], list[Symbol]]] = {}
+        for gap, child in zip(step.rule.gaps, step.children, strict=True):
+            if child.rule.label in (GLUE, GOAL):
+                spliced[gap] = source, target
+            else:
+                children.append(child)
+                renumbered = Gap(child.rule.label, len(children))
+                spliced[gap] = [renumbered], [renumbered]
+        source, target = (
+            [
+                part
+                for symbol in symbols
+                if not isinstance(symbol, Marker)
+                for part in (spliced[symbol][side] if symbol in spliced else [symbol])
+            ]
+            for side, symbols in enumerate((step.rule.source, step.rule.target))
+        )
+    if len(source) == len(children) == 1 and source == target and not any(features.values()):
+        return children[0]
+    rule = Rule(GLUE, tuple(source), tuple(target), dict(features))
+    return Derivation(rule, goal.start, goal.stop, children)

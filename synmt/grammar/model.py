@@ -1,0 +1,151 @@
+"""What a tree grammar and a phrase model share: rules, weights and a language model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from synmt.corpus.vocabulary import RESERVED, UNKNOWN
+from synmt.grammar.index import RuleIndex, WordScoring, build_index
+from synmt.grammar.search import RuleSet, find_rules
+from synmt.grammar.table import RuleTable
+from synmt.lm.automaton import NO_AUTOMATON, Automaton
+from synmt.lm.model import LanguageModel
+from synmt.runtime import storage
+from synmt.runtime.arrays import Array
+from synmt.runtime.errors import InputError
+from synmt.runtime.files import PathLike
+
+# Features of the output as a whole, which no rule carries.
+LM, LM_UNKNOWN, WORDS = "language_model", "unknown_to_language_model", "words"
+LN_10 = math.log(10)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RuleModel:
+    """An immutable translation model. A feature without a weight has weight 0."""
+
+    KIND: ClassVar[str]
+
+    table: RuleTable
+    weights: dict[str, float]
+    language_model: LanguageModel | None = None
+    table_limit: int | None = None  # How many translations of one source side search may use.
+    # Another toolkit's (name, scale) for a feature that the decoder computes.
+    aliases: dict[str, tuple[str, float]] = field(default_factory=dict)
+    stored_index: RuleIndex | None = None  # A cache: it follows from all the rest.
+
+    def __post_init__(self) -> None:
+        for name, weight in self.weights.items():
+            if not math.isfinite(weight):
+                raise InputError(f"the weight of {name} is {weight}")
+
+    def __len__(self) -> int:
+        """The number of rules, less glue and pass-through."""
+        return len(self.table) - int(self.table.framing.sum())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} rules>"
+
+    def rules(
+        self, source: str | None = None, target: str | None = None, label: str | None = None
+    ) -> RuleSet:
+        """The rules that have these source words, target words and label, commonest first."""
+        return find_rules(self.table, source, target, label)
+
+    def knows(self, word: str) -> bool:
+        """Whether training saw this source word."""
+        return word in self.table.source_vocabulary
+
+    def save(self, path: PathLike) -> None:
+        storage.save(replace(self, stored_index=self.index), path, self.KIND)
+
+    def with_weights(self, weights: Mapping[str, float]) -> Self:
+        """A model in which these weights replace those of the same name."""
+        if unknown := set(weights) - {*self.weights, *self.feature_names}:
+            raise InputError(f"the model has no feature {min(unknown)!r}")
+        merged = self.weights | {name: float(weight) for name, weight in weights.items()}
+        return replace(self, weights=merged, stored_index=None)
+
+    def with_table(self, table: RuleTable) -> Self:
+        return replace(self, table=table, stored_index=None)
+
+    @property
+    def decoder_features(self) -> list[str]:
+        """The features that search computes, by their own names."""
+        return [LM, LM_UNKNOWN, WORDS] if self.language_model else [WORDS]
+
+    def alias(self, feature: str) -> tuple[str, float]:
+        """The name and scale under which a decoder feature is weighted and reported."""
+        name, scale = self.aliases.get(feature, (feature, 1.0))
+        return name, scale
+
+    def weight_of(self, feature: str) -> float:
+        name, scale = self.alias(feature)
+        return float(self.weights.get(name, 0.0) * scale)
+
+    @cached_property
+    def feature_ids(self) -> dict[str, int]:
+        computed = (self.alias(feature)[0] for feature in self.decoder_features)
+        names = dict.fromkeys([*self.table.feature_names, *computed])
+        return {name: index for index, name in enumerate(names)}
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        """The rules' features, then the decoder's."""
+        return list(self.feature_ids)
+
+    @cached_property
+    def weight_vector(self) -> Array:
+        return np.array([self.weights.get(name, 0.0) for name in self.feature_names], np.float64)
+
+    @cached_property
+    def kinds(self) -> Array:
+        """Each label's kind, as the trie defines it."""
+        return np.arange(len(self.table.labels), dtype=np.int32)
+
+    @property
+    def automaton(self) -> Automaton:
+        return self.language_model.automaton if self.language_model else NO_AUTOMATON
+
+    @cached_property
+    def lm_ids(self) -> Array:
+        """The language model's id of each target word."""
+        if self.language_model:
+            return self.table.target_vocabulary.mapping_to(self.language_model.vocabulary)
+        ids = np.arange(len(self.table.target_vocabulary), dtype=np.int32)
+        return np.minimum(ids, len(RESERVED) - 1)
+
+    def copied_lm_ids(self, words: list[str]) -> Array:
+        """The language model's ids of source words, should they be passed through."""
+        if self.language_model:
+            return self.language_model.vocabulary.encode(words)
+        return np.full(len(words), UNKNOWN, np.int32)
+
+    @cached_property
+    def word_scoring(self) -> WordScoring:
+        return WordScoring(self.weight_of(LM) * LN_10, *map(self.weight_of, (WORDS, LM_UNKNOWN)))
+
+    @cached_property
+    def scratch(self) -> dict[str, Any]:
+        """Where higher layers keep what they derive from this model."""
+        return {}
+
+    @cached_property
+    def index(self) -> RuleIndex:
+        if self.stored_index:
+            return self.stored_index
+        weights = self.weight_vector.copy()
+        weights[[self.feature_ids[self.alias(name)[0]] for name in self.decoder_features]] = 0
+        return build_index(
+            self.table,
+            self.kinds,
+            self.table.scores(weights),
+            self.automaton,
+            self.lm_ids,
+            self.word_scoring,
+            self.table_limit,
+        )

@@ -1,0 +1,134 @@
+"""The synchronous grammar that users hold."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from synmt.grammar.framing import glue_rules, pass_through_rules, start_rules
+from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL, WILDCARD, target_label
+from synmt.grammar.model import LM, RuleModel
+from synmt.grammar.notation import format_rule, parse_rules
+from synmt.grammar.rule import LOG_PROBABILITY, Rule
+from synmt.grammar.table import RuleTable
+from synmt.lm.model import LanguageModel
+from synmt.parser.model import Pcfg
+from synmt.runtime.arrays import Array
+from synmt.runtime.errors import InputError
+from synmt.runtime.files import PathLike, read_lines
+
+# Features of how a derivation fits the source tree, and of how its own labels fit each other.
+CROSSING, LABEL_MISMATCH, GAP_MISMATCH = "crossing", "label_mismatch", "gap_mismatch"
+SUBSTITUTION = "substitution"
+
+_WRITTEN_WEIGHTS = {LOG_PROBABILITY: 1.0, LM: 1.0, CROSSING: -10.0, LABEL_MISMATCH: -10.0}
+_GLUE_WEIGHTS = {"glue": -10.0, "pass_through": -10.0}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TreeGrammar(RuleModel):
+    """Synchronous rules, with all that translating by them needs."""
+
+    KIND = "grammar"
+
+    style: str = "written"
+    strict: bool = True  # Whether a gap takes only its own label. Otherwise others cost extra.
+    span_limit: int | None = None  # The most words that a rule may cover. Glue covers any.
+    parser: Pcfg | None = None  # Parses plain input.
+    target_root: str | None = None  # The target treebank's wrapper, such as ROOT.
+
+    @classmethod
+    def from_rules(
+        cls,
+        rules: Iterable[Rule],
+        *,
+        start: str | None = None,
+        glue: bool = False,
+        language_model: LanguageModel | None = None,
+        weights: Mapping[str, float] | None = None,
+    ) -> "TreeGrammar":
+        """A strict grammar with no span limit. By default the first rule's label is the start.
+
+        With `glue`, any row of constituents is a sentence, and unknown words pass through.
+        """
+        table = RuleTable.of(rules)
+        if not len(table):
+            raise InputError("the grammar has no rules")
+        heads = [table.labels[label] for label in dict.fromkeys(table.rule_labels.tolist())]
+        if start is not None and start not in heads:
+            raise InputError(f"no rule has the start label {start}")
+        frame = start_rules(start or heads[0])
+        defaults = dict.fromkeys(table.feature_names, 1.0) | _WRITTEN_WEIGHTS
+        if glue:
+            frame = glue_rules(dict.fromkeys([*heads, CATCH_ALL])) + pass_through_rules([CATCH_ALL])
+            defaults |= _GLUE_WEIGHTS
+        grammar = cls(table=table.extended(frame), weights=defaults, language_model=language_model)
+        grammar.check_linear()
+        return grammar.with_weights(weights or {})
+
+    @classmethod
+    def fromstring(cls, text: str, **options: object) -> "TreeGrammar":
+        """Read the written notation. The options are those of `from_rules`."""
+        lines = text.removeprefix("\ufeff").split("\n")
+        return cls.from_rules(parse_rules(lines), **options)  # type: ignore[arg-type]
+
+    @classmethod
+    def fromfile(cls, path: PathLike, **options: object) -> "TreeGrammar":
+        return cls.from_rules(parse_rules(read_lines(path), path), **options)  # type: ignore[arg-type]
+
+    def tostring(self) -> str:
+        """The rules and their scores, in the written notation."""
+        rules = (self.table[rule] for rule in np.flatnonzero(~self.table.framing).tolist())
+        return "".join(f"{format_rule(rule, scores=True)}\n" for rule in rules)
+
+    def check_linear(self) -> None:
+        """A language model can only score targets that use each gap once."""
+        if self.language_model:
+            targets = self.table.targets
+            gaps = targets.pool.where(targets.pool.values < 0)
+            distinct = np.unique(gaps.owners << 32 | -gaps.values) >> 32
+            once = np.where(
+                np.bincount(distinct, minlength=gaps.size) == gaps.lengths, gaps.lengths, -1
+            )
+            for rule in np.flatnonzero(once[targets.ids] != self.table.arities)[:1].tolist():
+                raise InputError(
+                    f"{self.table[rule]} copies or drops a gap, so it cannot be used with a "
+                    "language model"
+                )
+
+    @property
+    def decoder_features(self) -> list[str]:
+        return [*super().decoder_features, CROSSING, LABEL_MISMATCH, GAP_MISMATCH, SUBSTITUTION]
+
+    @property
+    def has_source_trees(self) -> bool:
+        """Whether the rules have source tree fragments."""
+        return bool(len(self.table.source_fragments.pool.values))
+
+    @property
+    def has_target_trees(self) -> bool:
+        return bool(len(self.table.target_fragments.pool.values))
+
+    @property
+    def reads_trees(self) -> bool:
+        """Whether a source tree can change a translation."""
+        return not self.weights.keys().isdisjoint((CROSSING, LABEL_MISMATCH, GAP_MISMATCH))
+
+    @cached_property
+    def states(self) -> Array:
+        """For each label, what a parent rule can tell of it. Search keeps these apart."""
+        labels = self.table.labels
+        if self.strict or SUBSTITUTION in self.weights:
+            seen = labels if self.strict else [target_label(label) for label in labels]
+            states = np.unique(seen, return_inverse=True)[1].astype(np.int32)
+        else:
+            states = self.kinds.copy()
+        states[[label == ANY for label in labels]] = WILDCARD
+        return states
+
+    @cached_property
+    def kinds(self) -> Array:
+        if self.strict:
+            return np.arange(len(self.table.labels), dtype=np.int32)
+        return np.array([{GLUE: 1, GOAL: 2}.get(label, 0) for label in self.table.labels], np.int32)

@@ -1,0 +1,233 @@
+"""Cuts inner phrase pairs out of outer ones. Each cut is one occurrence of a rule.
+
+Composed rules cut any few pairs out (Chiang 2007). Minimal rules cut a pair's children out, in
+a nested choice of the pairs (Galley et al. 2004).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from synmt.grammar.labels import FORM_SHIFT
+from synmt.induction.phrases import (
+    CODE,
+    GRAMMATICAL,
+    LINKS,
+    NESTS,
+    SENTENCE,
+    SOURCE,
+    START,
+    STOP,
+    TARGET,
+    Limits,
+)
+from synmt.runtime.arrays import Array, Ragged, offsets_of
+from synmt.runtime.jit import inline, kernel, lean
+from synmt.runtime.rows import enlarged, row_of
+from synmt.runtime.tables import scramble
+
+MAX_SCOPE = 3  # Hopkins and Langmead 2010: parsing then takes cubic time.
+NOT_CHOSEN, NO_PARENT = -2, -1
+
+
+class Cuts(NamedTuple):
+    pairs: Ragged  # The outer pair, then those cut out of it, in source order.
+    # A rule's words can be cut with wider or narrower gaps. Only the first such cut counts
+    # towards its frequency; the others are kept only for their labels.
+    counts: Array
+
+
+def all_cuts(phrases: Ragged, limits: Limits) -> Cuts:
+    rows = phrases.values
+    spans = rows[:, SOURCE + STOP] - rows[:, SOURCE + START]
+    order = np.lexsort((spans, rows[:, SENTENCE]))
+    values, lengths, counts = _compose(phrases, order, limits)
+    composed = Cuts(Ragged(values, offsets_of(lengths)), counts.astype(np.bool_))
+    if not limits.strict:
+        return composed
+    minimal = minimal_cuts(nest(phrases))
+    minimal = minimal.take(np.flatnonzero(_beyond_composed(rows, minimal, limits)))
+    counts = np.append(composed.counts, np.ones(minimal.size, np.bool_))
+    return Cuts(Ragged.concatenate([composed.pairs, minimal]), counts)
+
+
+def nest(phrases: Ragged) -> Array:
+    """Choose pairs that nest, the grammatical and the long first, and give each its parent."""
+    rows = phrases.values
+    forms = (rows[:, SOURCE + CODE] >> FORM_SHIFT) + (rows[:, TARGET + CODE] >> FORM_SHIFT)
+    spans = [rows[:, side + START] - rows[:, side + STOP] for side in (TARGET, SOURCE)]
+    order = np.lexsort((*spans, forms, rows[:, SENTENCE]))
+    parents = np.full(len(rows), NOT_CHOSEN)
+    _choose(phrases, order, parents, np.empty(len(rows), np.int64))
+    return parents
+
+
+def minimal_cuts(parents: Array) -> Ragged:
+    chosen, children = np.flatnonzero(parents != NOT_CHOSEN), np.flatnonzero(parents >= 0)
+    owners = np.append(chosen, parents[children])
+    members = np.append(chosen, children)[np.argsort(owners, kind="stable")]
+    return Ragged(members.astype(np.int32), offsets_of(np.bincount(owners)[chosen]))
+
+
+@inline
+def _holds(outer: Array, inner: Array, side: int) -> bool:
+    return outer[side + START] <= inner[side + START] and inner[side + STOP] <= outer[side + STOP]
+
+
+@inline
+def _overlaps(one: Array, other: Array, side: int) -> bool:
+    return one[side + START] < other[side + STOP] and other[side + START] < one[side + STOP]
+
+
+@inline
+def _encloses(outer: Array, inner: Array) -> bool:
+    longer = not _holds(inner, outer, SOURCE)
+    return longer and _holds(outer, inner, SOURCE) and _holds(outer, inner, TARGET)
+
+
+@lean
+def _choose(phrases: Ragged, order: Array, parents: Array, chosen: Array) -> None:
+    rows = phrases.values
+    for sentence in range(len(phrases.offsets) - 1):
+        count = 0
+        for new in order[phrases.offsets[sentence] : phrases.offsets[sentence + 1]]:
+            fits = rows[new, NESTS] != 0
+            for old in chosen[:count]:
+                if _overlaps(rows[old], rows[new], SOURCE) or _overlaps(
+                    rows[old], rows[new], TARGET
+                ):
+                    fits &= _encloses(rows[old], rows[new]) or _encloses(rows[new], rows[old])
+            chosen[count] = new
+            count += fits
+        for inner in chosen[:count]:
+            parents[inner] = NO_PARENT
+            for outer in chosen[:count]:
+                lower = parents[inner] == NO_PARENT or _encloses(rows[parents[inner]], rows[outer])
+                if lower and _encloses(rows[outer], rows[inner]):
+                    parents[inner] = outer
+
+
+@inline
+def _measure(rows: Array, cut: Array) -> tuple[int, int, bool, bool]:
+    """A cut's source symbols and scope; whether it is grammatical; whether it is anchored.
+
+    An anchored rule keeps a link of its own, and has no two gaps side by side in its source.
+    """
+    outer = rows[cut[0]]
+    symbols, links = outer[SOURCE + STOP] - outer[SOURCE + START], outer[LINKS]
+    grammatical, scope, apart, reached = outer[GRAMMATICAL] != 0, 0, True, outer[SOURCE + START]
+    for gap in range(1, len(cut)):
+        inner = rows[cut[gap]]
+        symbols -= inner[SOURCE + STOP] - inner[SOURCE + START] - 1
+        links -= inner[LINKS]
+        grammatical &= inner[GRAMMATICAL] != 0
+        scope += inner[SOURCE + START] == reached
+        apart &= gap == 1 or inner[SOURCE + START] != reached
+        reached = inner[SOURCE + STOP]
+    return symbols, scope + (reached == outer[SOURCE + STOP]), grammatical, apart and links > 0
+
+
+@kernel
+def _beyond_composed(rows: Array, cuts: Ragged, limits: Limits) -> Array:
+    """Which minimal rules are within scope, and too large to have been found as composed ones."""
+    beyond = np.empty(len(cuts.offsets) - 1, np.bool_)
+    for index in range(len(beyond)):
+        cut = row_of(cuts, index)
+        symbols, scope, _, _ = _measure(rows, cut)
+        beyond[index] = scope <= MAX_SCOPE and (
+            symbols > limits.symbols or len(cut) > limits.gaps + 1
+        )
+    return beyond
+
+
+@inline
+def symbol_at(rows: Array, cut: Array, side: int, place: int) -> int:
+    """How many of a rule's symbols precede a place between words; -1 inside a gap."""
+    symbols = place - rows[cut[0], side + START]
+    for gap in range(1, len(cut)):
+        start, stop = rows[cut[gap], side + START], rows[cut[gap], side + STOP]
+        if start < place < stop:
+            return -1
+        symbols -= (stop - start - 1) * (stop <= place)
+    return symbols
+
+
+@inline
+def _fingerprint(rows: Array, cut: Array) -> int:
+    """Equal for cuts of one sentence that keep the same words and put gaps in the same places."""
+    code = 0
+    for member in range(len(cut)):
+        for side in (SOURCE, TARGET):
+            start, stop = rows[cut[member], side + START], rows[cut[member], side + STOP]
+            words = scramble(stop * 8 + side + 1) - scramble(start * 8 + side + 1)
+            code += -words if member else words
+            code += scramble(~((symbol_at(rows, cut, side, start) * 64 + member) * 8 + side))
+    if len(cut) > 2 and rows[cut[1], SOURCE + STOP] == rows[cut[2], SOURCE + START]:
+        code += rows[cut[1], SOURCE + STOP]  # No word may be left to tell two such cuts apart.
+    return scramble(scramble(code) + rows[cut[0], SENTENCE])
+
+
+@inline
+def _next_gap(rows: Array, cut: Array, candidate: int, last: int, symbols: int) -> int:
+    """The first pair from `candidate` on that can be one more gap of a cut; else `last`."""
+    outer = rows[cut[0]]
+    reached = rows[cut[-1], SOURCE + STOP] if len(cut) > 1 else outer[SOURCE + START]
+    spare = symbols - symbol_at(rows, cut, SOURCE, reached) - 1
+    for index in range(candidate, last):
+        inner = rows[index]
+        if inner[SOURCE + START] > min(reached + spare, outer[SOURCE + STOP] - 1):
+            break
+        fits = inner[NESTS] and inner[SOURCE + START] >= reached and _encloses(outer, inner)
+        for gap in range(1, len(cut)):
+            fits = fits and not _overlaps(rows[cut[gap]], inner, TARGET)
+        if fits:
+            return index
+    return last
+
+
+@kernel
+def _compose(phrases: Ragged, order: Array, limits: Limits) -> tuple[Array, Array, Array]:
+    """Walk depth first through the gaps of each pair, taking pairs in `order`."""
+    rows = phrases.values
+    values, lengths, counts = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int32)
+    path = np.empty(limits.gaps + 2, np.int32)
+    seen = np.zeros(1 << 16, np.int64)  # Fingerprints. A collision at worst counts a cut twice.
+    size = total = 0
+    for sentence in range(len(phrases.offsets) - 1):
+        first, last = phrases.offsets[sentence], phrases.offsets[sentence + 1]
+        for outer in order[first:last]:
+            nearby = outer
+            while (
+                nearby > first and rows[nearby - 1, SOURCE + START] == rows[outer, SOURCE + START]
+            ):
+                nearby -= 1
+            path[0], depth = outer, 1
+            while depth:
+                cut = path[:depth]
+                symbols, scope, grammatical, anchored = _measure(rows, cut)
+                if symbols <= limits.symbols and scope <= MAX_SCOPE and (grammatical or anchored):
+                    code = _fingerprint(rows, cut)
+                    is_new, seen[code & 0xFFFF] = seen[code & 0xFFFF] != code, code
+                    if is_new or grammatical:
+                        if size + depth > len(values):
+                            values = enlarged(values, size + depth)
+                        if total == len(lengths):
+                            lengths, counts = (
+                                enlarged(lengths, total + 1),
+                                enlarged(counts, total + 1),
+                            )
+                        for member in range(depth):
+                            values[size + member] = cut[member]
+                        lengths[total], counts[total] = depth, is_new
+                        size, total = size + depth, total + 1
+                candidate = nearby if depth == 1 else path[depth - 1] + 1
+                if depth > limits.gaps or not rows[outer, NESTS]:
+                    candidate = last
+                while depth:  # Add a gap, or else replace the last one by its next alternative.
+                    path[depth] = _next_gap(rows, path[:depth], candidate, last, limits.symbols)
+                    if path[depth] < last:
+                        depth += 1
+                        break
+                    depth -= 1
+                    candidate = path[depth] + 1
+    return values[:size], lengths[:total], counts[:total]

@@ -1,0 +1,93 @@
+"""Lexical weights: how well a rule's words translate each other (Koehn et al. 2003)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from synmt.corpus.vocabulary import UNKNOWN
+from synmt.grammar.table import Pooled, RuleTable
+from synmt.induction.phrases import AlignedText
+from synmt.runtime.arrays import Array
+from synmt.runtime.jit import inline, lean
+from synmt.runtime.parallel import ordered_map
+from synmt.runtime.rows import row_of
+from synmt.runtime.tables import MISSING, find, new_table, pair_key, set_default
+
+NULL = UNKNOWN  # No word of a training corpus has this id.
+_SHARD_RULES = 200_000
+
+
+class Lexicon(NamedTuple):
+    table: Array  # (source word, target word) -> row
+    probabilities: Array  # [row] -> target given source, source given target.
+
+
+def count_lexicon(text: AlignedText) -> Lexicon:
+    """Relative frequencies of linked words. A word with no link is linked to NULL."""
+    owners = text.links.owners
+    words, unlinked = [], []
+    for side, (values, offsets) in enumerate((text.source, text.target)):
+        places = offsets[owners] + text.links.values[:, side]
+        words.append(values[places].astype(np.int64))
+        unlinked.append(np.delete(values, places).astype(np.int64))
+    keys = words[0] << 32 | words[1], unlinked[0] << 32 | NULL, NULL << 32 | unlinked[1]
+    pairs, counts = np.unique(np.concatenate(keys), return_counts=True)
+    given = [counts / np.bincount(word, counts)[word] for word in (pairs >> 32, pairs & 0xFFFFFFFF)]
+    lexicon = Lexicon(new_table(len(pairs)), np.stack(given, axis=1))
+    _fill(lexicon.table, pairs)
+    return lexicon
+
+
+def lexical_weights(lexicon: Lexicon, table: RuleTable, rules: Array, threads: int | None) -> Array:
+    """For each of `rules`, the log weight of its target given its source, and the reverse."""
+    weights = np.zeros((len(rules), 4), np.float32)
+
+    def weigh(start: int) -> None:
+        part = slice(start, start + _SHARD_RULES)
+        _weigh(lexicon, table.sources, table.targets, table.links, rules[part], weights[part])
+
+    list(ordered_map(weigh, range(0, len(rules), _SHARD_RULES), threads))
+    return weights
+
+
+@lean
+def _fill(table: Array, keys: Array) -> None:
+    for row in range(len(keys)):
+        set_default(table, keys[row], row)
+
+
+@inline
+def _probability(lexicon: Lexicon, direction: int, given: int, word: int) -> float:
+    row = find(lexicon.table, pair_key(word, given) if direction else pair_key(given, word))
+    return 0.0 if row == MISSING else lexicon.probabilities[row, direction]
+
+
+@lean
+def _weigh(
+    lexicon: Lexicon, sources: Pooled, targets: Pooled, alignments: Pooled, rules: Array, out: Array
+) -> None:
+    for index, rule in enumerate(rules):
+        source, target = (
+            row_of(sources.pool, sources.ids[rule]),
+            row_of(targets.pool, targets.ids[rule]),
+        )
+        links = row_of(alignments.pool, alignments.ids[rule])
+        for direction in range(2):
+            given, words = (target, source) if direction else (source, target)
+            for place, word in enumerate(words):
+                if word < 0:
+                    continue
+                total, count = 0.0, 0
+                for link in range(0, len(links), 2):
+                    if links[link + 1 - direction] == place:
+                        total += _probability(
+                            lexicon, direction, given[links[link + direction]], word
+                        )
+                        count += 1
+                mean = total / count if count else _probability(lexicon, direction, NULL, word)
+                out[index, direction] += np.log(mean)
+                best = _probability(lexicon, direction, NULL, word)
+                for other in given:
+                    if other >= 0:
+                        best = max(best, _probability(lexicon, direction, other, word))
+                out[index, 2 + direction] += np.log(best)

@@ -1,0 +1,91 @@
+"""The styles of model: which trees each uses, which rules it keeps, and its untuned weights."""
+
+from typing import NamedTuple
+
+from synmt.corpus.parallel import Corpus
+from synmt.grammar.model import LM, LM_UNKNOWN, WORDS
+from synmt.grammar.tree_grammar import CROSSING, GAP_MISMATCH, LABEL_MISMATCH, SUBSTITUTION
+from synmt.induction.phrases import Limits
+from synmt.phrase.model import DISTORTION, REORDERING
+from synmt.runtime.errors import InputError
+
+
+class Style(NamedTuple):
+    name: str
+    source_trees: bool = False
+    target_trees: bool = False
+
+    @property
+    def has_trees(self) -> bool:
+        return self.source_trees or self.target_trees
+
+
+HIERO, PHRASE, WORD = Style("hiero"), Style("phrase"), Style("word")
+STYLES = (
+    HIERO,
+    Style("tree-to-string", source_trees=True),
+    Style("string-to-tree", target_trees=True),
+    Style("tree-to-tree", source_trees=True, target_trees=True),
+    PHRASE,
+    WORD,
+)
+
+SOFT_LIMITS = Limits(source_span=15, target_span=30, symbols=5, gaps=2)
+STRICT_LIMITS = Limits(source_span=40, target_span=80, symbols=5, gaps=2, strict=True)
+MINIMAL_LIMITS = SOFT_LIMITS._replace(symbols=0, gaps=0, strict=True)
+PHRASE_LIMITS = Limits(source_span=7, target_span=7, symbols=7, gaps=0, loose=True)
+TABLE_LIMIT = 20
+
+_COMMON_WEIGHTS = {
+    "target_given_source": 0.2,
+    "source_given_target": 0.2,
+    "lexical_target_given_source": 0.1,
+    "lexical_source_given_target": 0.2,
+    "seen_once": -0.4,
+    "source_seen_once": -0.2,
+    "rules": 0.0,
+    "pass_through": -2.0,
+    LM: 0.4,
+    LM_UNKNOWN: -1.0,
+    WORDS: 0.7,
+}
+_PHRASE_WEIGHTS = {DISTORTION: 0.1, **dict.fromkeys(REORDERING, 0.2)}
+_SOURCE_WEIGHTS = {CROSSING: -0.2, LABEL_MISMATCH: -0.2, GAP_MISMATCH: -0.2}
+_TARGET_WEIGHTS = {SUBSTITUTION: -0.3}
+
+
+def choose_style(name: str, corpus: Corpus) -> Style:
+    """Look a style up, and check that the corpus has the trees that it needs."""
+    has_source, has_target = corpus.source.has_trees, corpus.target.has_trees
+    if name == "auto":
+        name = "tree-to-string" if has_source else "string-to-tree" if has_target else "hiero"
+    style = next((style for style in STYLES if style.name == name), None)
+    if style is None:
+        names = ", ".join(style.name for style in STYLES)
+        raise InputError(f"unknown style {name!r}; choose from auto, {names}")
+    for side, needs, has in (
+        ("source", style.source_trees, has_source),
+        ("target", style.target_trees, has_target),
+    ):
+        if needs and not has:
+            raise InputError(f"the style {name} needs {side} trees, or a {side} treebank")
+    return style
+
+
+def limits_of(style: Style, strict: bool) -> Limits:
+    if style == PHRASE:
+        return PHRASE_LIMITS
+    return (STRICT_LIMITS if style.has_trees else MINIMAL_LIMITS) if strict else SOFT_LIMITS
+
+
+def default_weights(style: Style, strict: bool) -> dict[str, float]:
+    if style == PHRASE:
+        return _COMMON_WEIGHTS | _PHRASE_WEIGHTS
+    weights = _COMMON_WEIGHTS | {"glue": -0.3}
+    if style.has_trees:
+        weights["labels_given_rule"] = 0.1
+    if style.source_trees:
+        weights |= _SOURCE_WEIGHTS
+    if style.target_trees and not strict:
+        weights |= _TARGET_WEIGHTS
+    return weights

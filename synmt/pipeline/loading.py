@@ -1,0 +1,16 @@
+"""Opens saved models."""
+
+from synmt.grammar.model import RuleModel
+from synmt.grammar.tree_grammar import TreeGrammar
+from synmt.phrase.model import PhraseModel
+from synmt.runtime import storage
+from synmt.runtime.files import PathLike, format_suffix
+
+_KINDS: dict[str, type[RuleModel]] = {model.KIND: model for model in (TreeGrammar, PhraseModel)}
+
+
+def load(path: PathLike) -> RuleModel:
+    """Map a saved model's folder, or read a written grammar from a `.scfg` file."""
+    if format_suffix(path) == ".scfg":
+        return TreeGrammar.fromfile(path)
+    return storage.load(path, _KINDS)

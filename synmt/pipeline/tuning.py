@@ -1,0 +1,63 @@
+"""Tuning a model's weights on a development set."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from synmt.corpus.parallel import Corpus
+from synmt.corpus.readers import Sentences, read_parses
+from synmt.corpus.references import read_references
+from synmt.grammar.filtering import usable_rules
+from synmt.grammar.model import RuleModel
+from synmt.pipeline.decoding import decode_forest
+from synmt.runtime.arrays import Array
+from synmt.runtime.errors import InputError, SynmtError
+from synmt.runtime.parallel import ordered_map
+from synmt.tuning.loop import DEFAULT_OPTIMIZER, DEFAULT_ROUNDS, best_weights
+from synmt.tuning.pool import Candidates
+
+Model = TypeVar("Model", bound=RuleModel)
+
+NBEST = 100
+
+
+def tune(
+    model: Model,
+    dev: Corpus,
+    *,
+    references: Sequence[Sentences] = (),
+    optimizer: str | None = None,
+    rounds: int | None = None,
+    seed: int = 0,
+    beam: int | None = None,
+    threads: int | None = None,
+) -> Model:
+    """The model with the weights that give the best BLEU on `dev`, read as plain text.
+
+    `references` are further translations of `dev`, beside its own target side.
+    """
+    parses = read_parses(dev.source)
+    sources = [parse.words for parse in parses]
+    wanted = read_references(parses, "the development set", [dev.target, *references])
+    pairs = [(words, refs) for words, refs in zip(sources, wanted, strict=True) if words and refs]
+    small = model.with_table(model.table.select(usable_rules(model.table, sources)))
+
+    def named(weights: Array) -> dict[str, float]:
+        chosen = zip(model.feature_names, weights.tolist(), strict=True)
+        return {name: weight for name, weight in chosen if weight or name in model.weights}
+
+    def decode(weights: Array) -> Candidates:
+        trial = small.with_weights(named(weights))
+
+        def candidates(pair: Any) -> Candidates | None:
+            try:
+                return Candidates.of(decode_forest(trial, pair[0], beam=beam), pair[1], NBEST)
+            except SynmtError:  # Too long, or underivable: under any weights alike.
+                return None
+
+        found = [each for each in ordered_map(candidates, pairs, threads, ahead=16) if each]
+        if not found:
+            raise InputError("the model can translate no sentence of the development set")
+        return Candidates.concatenate(found)
+
+    settings = optimizer or DEFAULT_OPTIMIZER, rounds or DEFAULT_ROUNDS, seed
+    return model.with_weights(named(best_weights(decode, model.weight_vector, *settings)))
