@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from synmt.corpus.parallel import Corpus
 from synmt.corpus.vocabulary import RESERVED, UNKNOWN
+from synmt.grammar.examples import fingerprint
 from synmt.grammar.index import RuleIndex, WordScoring, build_index
 from synmt.grammar.search import RuleSet, find_rules
 from synmt.grammar.table import RuleTable
@@ -37,6 +39,8 @@ class RuleModel:
     # Another toolkit's (name, scale) for a feature that the decoder computes.
     aliases: dict[str, tuple[str, float]] = field(default_factory=dict)
     stored_index: RuleIndex | None = None  # A cache: it follows from all the rest.
+    corpus: Corpus | None = None  # What the rules' witnesses number. Saved only on request.
+    corpus_fingerprint: str | None = None
 
     def __post_init__(self) -> None:
         for name, weight in self.weights.items():
@@ -60,8 +64,19 @@ class RuleModel:
         """Whether training saw this source word."""
         return word in self.table.source_vocabulary
 
-    def save(self, path: PathLike) -> None:
-        storage.save(replace(self, stored_index=self.index), path, self.KIND)
+    def save(self, path: PathLike, *, keep_corpus: bool = False) -> None:
+        """People share models, so the training corpus is left out unless `keep_corpus`."""
+        if keep_corpus and self.corpus is None:
+            raise InputError("the model has no corpus to keep; attach it by with_corpus")
+        corpus = self.corpus if keep_corpus else None
+        storage.save(replace(self, stored_index=self.index, corpus=corpus), path, self.KIND)
+
+    def with_corpus(self, corpus: Corpus) -> Self:
+        """A model that can show its rules' examples. Any but its training corpus is refused."""
+        found = fingerprint(corpus)
+        if self.corpus_fingerprint not in (None, found):
+            raise InputError("this is not the corpus that the model was trained on")
+        return replace(self, corpus=corpus, corpus_fingerprint=found)
 
     def with_weights(self, weights: Mapping[str, float]) -> Self:
         """A model in which these weights replace those of the same name."""
