@@ -4,8 +4,10 @@ It is the mean of P(s, t) / P(s) P(t) over whole words and their prefixes, all w
 which lets the forms of a word share their evidence. Similar spelling raises it for rare words.
 """
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,9 +56,9 @@ class Affinities:
 
     def on(self, corpus: Corpus, grid: Grid) -> Array:
         """The score of each slot."""
-        pairs = _WordPairs.of(corpus, grid, self.source, self.target)
+        pairs = _WordPairs(corpus, grid, self.source, self.target)
         levels = [look_up(self.keys, self.scores, pairs.keys(k)) for k in range(len(PREFIXES))]
-        return (sum(levels) + pairs.floors) * pairs.spelling
+        return (sum(levels) + pairs.floors()) * pairs.spelling()
 
 
 class AffinityEstimator:
@@ -67,15 +69,17 @@ class AffinityEstimator:
         self._stems = [Stems.of(side.vocabulary.words, side.sentences.values) for side in sides]
         self._size = sum(len(side.sentences.values) for side in sides) / 2
         self._threads = threads
-        pairs = _WordPairs.of(corpus, grid, *self._stems)
+        pairs = _WordPairs(corpus, grid, *self._stems)
         meetings = np.zeros(len(grid.keys))
         for slots in grid.slots:
             add_at(meetings, slots, np.ones(len(slots), np.float32))
         met = meetings.astype(np.float32)
-        self._levels = list(
-            ordered_map(lambda k: _Level.of(pairs.keys(k), met), range(len(PREFIXES)), threads)
-        )
-        self.spelling = pairs.spelling
+
+        def levels() -> list[_Level]:  # One at a time, as sorting takes much memory.
+            return [_Level.of(pairs.keys(k), met) for k in range(len(PREFIXES))]
+
+        jobs: list[Callable[[], Any]] = [levels, pairs.spelling]
+        self._levels, self.spelling = ordered_map(operator.call, jobs, threads)
         self._scores = [np.zeros(len(level.sources), np.float32) for level in self._levels]
 
     def update(self, counts: Array) -> Array:
@@ -86,8 +90,13 @@ class AffinityEstimator:
             return scores, scores.take(level.members)
 
         results = ordered_map(estimate, self._levels, self._threads)
-        self._scores, levels = map(list, zip(*results, strict=True))
-        return (sum(levels) + np.float32(FLOOR)) * self.spelling
+        total = np.zeros_like(counts)
+        for level, (scores, slot_scores) in enumerate(results):
+            self._scores[level] = scores
+            total += slot_scores
+        total += FLOOR
+        total *= self.spelling
+        return total
 
     @property
     def affinities(self) -> Affinities:
@@ -100,36 +109,32 @@ class AffinityEstimator:
         return Affinities(source, target, np.concatenate(keys), kept)
 
 
-class _WordPairs(NamedTuple):
-    """What is known of a grid's slots before any counts."""
+class _WordPairs:
+    """What is known of a grid's slots before any links are counted."""
 
-    grid: Grid
-    source_stems: Array
-    target_stems: Array
-    floors: Array
-    spelling: Array
-
-    @classmethod
-    def of(cls, corpus: Corpus, grid: Grid, source: Stems, target: Stems) -> "_WordPairs":
-        sources, targets = split_keys(grid.keys)
-        words = corpus.source.vocabulary.words, corpus.target.vocabulary.words
-        source_stems, target_stems = source.encode(words[0]), target.encode(words[1])
-        source_counts = source.counts[source_stems[0]].astype(np.float32)[sources]
-        target_counts = target.counts[target_stems[0]].astype(np.float32)[targets]
-        rarer = np.minimum(source_counts, target_counts)
-        floors = np.full(len(rarer), FLOOR, np.float32)
-        floors[rarer == 0] = ONE_UNSEEN
-        floors[source_counts + target_counts == 0] = BOTH_UNSEEN
-        alike = similarities(
-            romanized(words[0]), romanized(words[1]), sources, targets, SHORT_WORDS
-        )
-        excess = np.maximum(alike - CHANCE_SIMILARITY, 0) / (1 - CHANCE_SIMILARITY)
-        spelling = np.exp(excess * (SPELLING_WEIGHT * RARE) / (RARE + rarer))
-        return cls(grid, source_stems, target_stems, floors, spelling)
+    def __init__(self, corpus: Corpus, grid: Grid, source: Stems, target: Stems) -> None:
+        self._ids = split_keys(grid.keys)
+        self._words = corpus.source.vocabulary.words, corpus.target.vocabulary.words
+        self._stems = source.encode(self._words[0]), target.encode(self._words[1])
+        self._counts = source.counts[self._stems[0][0]], target.counts[self._stems[1][0]]
 
     def keys(self, level: int) -> Array:
-        sources, targets = split_keys(self.grid.keys)
-        return pair_keys(self.source_stems[level][sources], self.target_stems[level][targets])
+        sources, targets = (self._stems[side][level].take(self._ids[side]) for side in (0, 1))
+        return pair_keys(sources, targets)
+
+    def floors(self) -> Array:
+        unseen = sum((self._counts[side] == 0)[self._ids[side]] for side in (0, 1))
+        return np.array([FLOOR, ONE_UNSEEN, BOTH_UNSEEN], np.float32)[unseen]
+
+    def spelling(self) -> Array:
+        (first, second), (sources, targets) = map(romanized, self._words), self._ids
+        shares = similarities(first, second, sources, targets, SHORT_WORDS)
+        alike = np.flatnonzero(shares > CHANCE_SIMILARITY)
+        excess = (shares[alike] - CHANCE_SIMILARITY) / (1 - CHANCE_SIMILARITY)
+        rarer = np.minimum(self._counts[0][sources[alike]], self._counts[1][targets[alike]])
+        factors = np.ones_like(shares)
+        factors[alike] = np.exp(SPELLING_WEIGHT * excess * RARE / (RARE + rarer))
+        return factors
 
 
 class _Level(NamedTuple):

@@ -92,11 +92,11 @@ class Aligner:
         threads: int | None = None,
     ) -> Alignments:
         """Align any text. A pair's links do not depend on the pairs around it."""
-        decoding, grid = self.decoding.overridden(symmetrize, threshold), Grid.of(corpus)
+        decoding, grid = self.decoding.overridden(symmetrize, threshold), Grid.of(corpus, threads)
         if self.agreed:
             return _decode(corpus, grid, self.agreed.on(corpus, grid).posteriors, decoding, threads)
         assert self.forward and self.reverse
-        back = Grid.of(corpus.reversed())
+        back = Grid.of(corpus.reversed(), threads)
         models = self.forward.on(corpus, grid), self.reverse.on(corpus.reversed(), back)
         return _decode(corpus, grid, _both_ways(models, (grid, back)), decoding, threads)
 
@@ -137,7 +137,7 @@ def train_and_align(
     usual = POSTERIOR if model == AGREEMENT else "grow-diag-final-and"
     decoding = Decoding(usual, THRESHOLD).overridden(symmetrize, threshold)
     if model == AGREEMENT:
-        grid = Grid.of(corpus)
+        grid = Grid.of(corpus, threads)
         agreed, scorer = train_agreed(corpus, grid, threads)
         links = _decode(corpus, grid, scorer.posteriors, decoding, threads)
         return Aligner(decoding, Lexicon.of(corpus, links), agreed), links

@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 MAX_LENGTH = 2048
 SHARD_CELLS = 150_000
+_BATCH_CELLS = 1_000_000
 
 
 class Shard(NamedTuple):
@@ -51,7 +52,7 @@ class Grid(NamedTuple):
     keys: Array  # Each slot's word pair.
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Grid":
+    def of(cls, corpus: Corpus, threads: int | None = None) -> "Grid":
         """A pair with an empty or overlong side is held as an empty one."""
         source, target = corpus.source.sentences, corpus.target.sentences
         sizes = source.lengths * target.lengths
@@ -59,7 +60,7 @@ class Grid(NamedTuple):
         if not sizes.all():
             source, target = (side.where(sizes[side.owners] > 0) for side in (source, target))
         slots = Ragged(np.empty(sizes.sum(), np.int32), offsets_of(sizes))
-        keys = _number_cells(Shard(source, target, slots.offsets), slots.values)
+        keys = _number_cells(Shard(source, target, slots.offsets), slots.values, threads)
         runs = shards(sizes, SHARD_CELLS)
         parts = [[_rows(rows, run) for rows in (source, target, slots)] for run in runs]
         return cls(
@@ -69,15 +70,14 @@ class Grid(NamedTuple):
         )
 
     def map(self, function: Callable[[int], Result], threads: int | None) -> Iterator[Result]:
-        """Call `function` with each shard's number. A lone shard is not worth a thread."""
-        numbers = range(len(self.shards))
-        if len(numbers) == 1:
-            return map(function, numbers)
-        return ordered_map(function, numbers, threads)
+        """Call `function` with each shard's number."""
+        return _map(function, len(self.shards), threads)
 
 
 def pair_keys(sources: Array, targets: Array) -> Array:
-    return sources.astype(np.int64) << 32 | targets
+    keys = np.left_shift(sources, 32, dtype=np.int64)
+    keys |= targets
+    return keys
 
 
 def look_up(keys: Array, values: Array, wanted: Array) -> Array:
@@ -89,7 +89,8 @@ def look_up(keys: Array, values: Array, wanted: Array) -> Array:
 
 
 def split_keys(keys: Array) -> tuple[Array, Array]:
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    sources = np.right_shift(keys, 32, out=np.empty(len(keys), np.int32), casting="unsafe")
+    return sources, keys.astype(np.int32)
 
 
 @inline
@@ -109,12 +110,17 @@ def add_at(totals: Array, slots: Array, amounts: Array) -> None:
             totals[slots[cell]] += amounts[cell]
 
 
+def _map(function: Callable[[int], Result], count: int, threads: int | None) -> Iterator[Result]:
+    """A lone call is not worth a thread."""
+    return map(function, [0]) if count == 1 else ordered_map(function, range(count), threads)
+
+
 def _rows(rows: Ragged, run: range) -> Ragged:
     offsets = rows.offsets[run.start : run.stop + 1]
     return Ragged(rows.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
-def _number_cells(whole: Shard, slots: Array) -> Array:
+def _number_cells(whole: Shard, slots: Array, threads: int | None) -> Array:
     """Fill in the slots, and return their keys. Going by source word needs no hash table."""
     if not len(slots):
         return np.zeros(0, np.int64)
@@ -122,17 +128,25 @@ def _number_cells(whole: Shard, slots: Array) -> Array:
     words, tokens = split_keys(np.sort(pair_keys(words, np.arange(len(words)))))
     pairs = whole.source.owners[tokens]
     costs = whole.target.lengths[pairs]
-    latest = np.full(whole.target.values.max() + 1, -1, np.int64)
+    partners = whole.target.values.max() + 1
     starts = np.flatnonzero(np.diff(words, prepend=-1, append=-1))
-    found, count = [], 0
-    for run in shards(np.add.reduceat(costs, starts[:-1]), 20 * SHARD_CELLS):
-        batch = slice(starts[run.start], starts[run.stop])
+    runs = shards(np.add.reduceat(costs, starts[:-1]), _BATCH_CELLS)
+    batches = [slice(starts[run.start], starts[run.stop]) for run in runs]
+
+    def find(number: int) -> Array:
+        batch, latest = batches[number], np.full(partners, -1, np.int64)
         keys = np.empty(costs[batch].sum(), np.int64)
-        size = _find_pairs(whole, tokens[batch], pairs[batch], latest, keys)
-        found.append(np.sort(keys[:size]))
-        slot_of = np.empty_like(latest)
-        _fill_slots(whole, tokens[batch], pairs[batch], found[-1], count, slot_of, slots)
-        count += size
+        return np.sort(keys[: _find_pairs(whole, tokens[batch], pairs[batch], latest, keys)])
+
+    def fill(number: int) -> None:
+        batch, slot_of = batches[number], np.empty(partners, np.int64)
+        _fill_slots(
+            whole, tokens[batch], pairs[batch], found[number], firsts[number], slot_of, slots
+        )
+
+    found = list(_map(find, len(batches), threads))
+    firsts = offsets_of([len(keys) for keys in found])
+    list(_map(fill, len(batches), threads))
     return np.concatenate(found)
 
 

@@ -37,6 +37,8 @@ def read_alignments(links: Links, corpus: Corpus | None = None) -> Alignments:
 
 def _read_items(items: list[Any], name: str) -> Iterator[Alignment]:
     for number, item in enumerate(items, 1):
+        if isinstance(item, str) and "\r" in item.strip():
+            raise InputError.at(name, number, "a lone CR; end lines with LF or CRLF")
         try:
             yield Alignment.of(item)
         except InputError as error:

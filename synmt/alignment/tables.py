@@ -70,7 +70,7 @@ class TranslationTable:
     def _row(self, word: str | None, targets: Array) -> Array:
         if word is None:
             return self.nulls[targets]
-        return self._look_up(self.source.encode([normalized(word)]), targets)
+        return self._look_up(self.source.encode([normalized(word)]).repeat(len(targets)), targets)
 
     def _look_up(self, sources: Array, targets: Array) -> Array:
         listed = look_up(self.keys, self.probabilities, pair_keys(sources, targets))

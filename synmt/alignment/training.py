@@ -46,7 +46,7 @@ class Training:
     def __init__(self, corpus: Corpus, *, smoothing: float = 0, threads: int | None = None) -> None:
         if not smoothing >= 0:
             raise InputError(f"smoothing must be at least 0, not {smoothing}")
-        self.grid, self.smoothing, self.threads = Grid.of(corpus), smoothing, threads
+        self.grid, self.smoothing, self.threads = Grid.of(corpus, threads), smoothing, threads
         self.model = ClassicalModel(TranslationTable.uniform(corpus, self.grid))
 
     def run(self, schedule: str | Iterable[str]) -> ClassicalModel:
