@@ -30,6 +30,9 @@ _EXPORTS = {
     "parser.interface": ["TreebankParser"],
     "runtime.errors": ["InputError", "ModelError", "NoDerivationError", "SynmtError"],
     "runtime.progress": ["progress_bars"],
+    "view.drawing": ["draw"],
+    "view.explanation": ["explain"],
+    "view.explorer": ["explore"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)

@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from synmt.cli import align, demo, train, translate
+from synmt.cli import align, demo, train, translate, view
+from synmt.cli.graph import graph
 from synmt.cli.parser import parser
 from synmt.runtime.errors import SynmtError
 from synmt.runtime.progress import progress_bars
@@ -20,9 +21,11 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, train.train, translate.translate, translate.evaluate, train.tune, train.lm),
+    *(view.rules, view.explain, view.explore),
     *(align.align, align.aer, align.symmetrize, align.lexicon),
 ):
     app.command()(command)
+app.add_typer(graph, name="graph")
 app.add_typer(parser, name="parser")
 
 

@@ -1,16 +1,31 @@
 """The forest as users see it."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from synmt.forest.hypergraph import Hypergraph
-from synmt.forest.semirings import COUNTING, LOG, InsideOutside, Semiring, inside_outside
+from synmt.forest.display import Drawable, add_node, new_graph
+from synmt.forest.hypergraph import NONE, Hypergraph
+from synmt.forest.semirings import (
+    COUNTING,
+    LOG,
+    VITERBI,
+    InsideOutside,
+    Semiring,
+    heads_of,
+    inside_outside,
+)
 from synmt.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from synmt.forest.display import Graph
+
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forest:
+class Forest(Drawable):
     """The derivations that a search kept, packed. Nodes and edges are numbered from 0."""
 
     graph: Hypergraph
@@ -37,3 +52,36 @@ class Forest:
         """Each edge's expected use, if derivations are as likely as exp(scale * score)."""
         sums = self.inside_outside(LOG, scale * self.graph.edges["score"])
         return np.exp(sums.through - sums.inside[-1])
+
+    def span_of(self, node: int) -> tuple[int, int]:
+        return int(self.graph.nodes["start"][node]), int(self.graph.nodes["stop"][node])
+
+    def node_label(self, node: int) -> str:
+        return str(self.graph.nodes["label"][node])
+
+    def edge_label(self, edge: int) -> str:
+        return str(self.graph.edges["rule"][edge])
+
+    def to_networkx(self, limit: int | None = None) -> "Graph":
+        """Each node points to its hyperedges, and each hyperedge to its tails.
+
+        `limit` keeps about that many hyperedges: those of the best derivations, each one whole.
+        """
+        nodes, _, edges, tails, _ = self.graph
+        kept = np.arange(len(edges))
+        if limit is not None and limit < len(edges):
+            best = self.inside_outside(VITERBI).through
+            kept = np.flatnonzero(best >= np.sort(best)[-max(limit, 1)] - _ROUNDING)
+        graph, heads, posteriors = new_graph(), heads_of(self.graph), self.edge_posteriors()
+        for node in np.unique(heads[kept]).tolist():
+            (start, stop), score = self.span_of(node), float(nodes["score"][node])
+            label = self.node_label(node)
+            add_node(graph, f"node:{node}", "node", label, start=start, stop=stop, score=score)
+        for edge in kept.tolist():
+            scores = {"score": float(edges["score"][edge]), "posterior": float(posteriors[edge])}
+            id_ = add_node(graph, f"edge:{edge}", "rule", self.edge_label(edge), **scores)
+            graph.add_edge(f"node:{heads[edge]}", id_, kind="rewrites")
+            for number, tail in enumerate(tails[edge].tolist(), 1):
+                if tail != NONE:
+                    graph.add_edge(id_, f"node:{tail}", kind="gap", number=number)
+        return graph

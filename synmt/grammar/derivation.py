@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from synmt.corpus.trees import Node
+from synmt.forest.display import Drawable, add_node, new_graph
 from synmt.grammar.rule import Gap, Rule
+
+if TYPE_CHECKING:
+    from synmt.forest.display import Graph
 
 _DEEPEST_INDENT = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derivation:
+class Derivation(Drawable):
     """A rule over the source words `start:stop`, and a derivation for each of its gaps."""
 
     rule: Rule
@@ -41,6 +45,17 @@ class Derivation:
 
     def __repr__(self) -> str:
         return f"<Derivation of words {self.start}:{self.stop} by {self.rule}>"
+
+    def to_networkx(self) -> "Graph":
+        """A tree of steps, numbered from 1 in preorder."""
+        graph = new_graph()
+        ids = {step: f"step:{number}" for number, step in enumerate(self, 1)}
+        for step, id_ in ids.items():
+            add_node(graph, id_, "rule", str(step.rule), start=step.start, stop=step.stop)
+        for step, id_ in ids.items():
+            for number, child in enumerate(step.children, 1):
+                graph.add_edge(id_, ids[child], kind="gap", number=number)
+        return graph
 
     @property
     def source_bounds(self) -> list[int]:
@@ -81,17 +96,10 @@ def in_target(derivation: Derivation) -> list[Placed]:
 
 
 def word_links(derivation: Derivation) -> list[tuple[int, int]]:
-    """A rule with no links of its own links all its source words to all its target words."""
     links = []
     for step, target in in_target(derivation):
-        rule, source = step.rule, step.source_bounds
-        pairs = rule.alignment or [
-            (i, j)
-            for i, one in enumerate(rule.source)
-            for j, other in enumerate(rule.target)
-            if not (isinstance(one, Gap) or isinstance(other, Gap) or rule.count)
-        ]
-        links += [(source[i], target[j]) for i, j in pairs]
+        source = step.source_bounds
+        links += [(source[i], target[j]) for i, j in step.rule.links]
     return links
 
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.vocabulary import RESERVED, UNKNOWN
-from synmt.grammar.examples import fingerprint
+from synmt.grammar.examples import Example, examples_of, fingerprint
 from synmt.grammar.index import RuleIndex, WordScoring, build_index
-from synmt.grammar.search import RuleSet, find_rules
+from synmt.grammar.rule import Rule
+from synmt.grammar.ruleset import RuleSet
+from synmt.grammar.search import RuleFinder
 from synmt.grammar.table import RuleTable
 from synmt.lm.automaton import NO_AUTOMATON, Automaton
 from synmt.lm.model import LanguageModel
@@ -55,10 +57,46 @@ class RuleModel:
         return f"<{type(self).__name__} of {len(self):,} rules>"
 
     def rules(
-        self, source: str | None = None, target: str | None = None, label: str | None = None
+        self,
+        source: str | None = None,
+        target: str | None = None,
+        label: str | None = None,
+        *,
+        min_count: float | None = None,
+        gaps: int | None = None,
+        reorders: bool | None = None,
+        sort: str = "count",
     ) -> RuleSet:
-        """The rules that have these source words, target words and label, commonest first."""
-        return find_rules(self.table, source, target, label)
+        """The rules that pass every filter. `source` and `target` are words side by side.
+
+        `sort` is "count", "score" or a feature: the highest first, or after a minus the lowest.
+        """
+        return self._finder.find(source, target, label, min_count, gaps, reorders, sort)
+
+    def competitors(self, rule: Rule) -> RuleSet:
+        """The rules with the same source words and gaps, this one included, best first."""
+        return self._finder.with_source_of(rule)
+
+    def examples(self, rule: Rule) -> list[Example]:
+        """A few training pairs that a rule came from."""
+        if self.corpus is None:
+            raise InputError("examples need the training corpus; attach it by with_corpus")
+        return examples_of(rule, self.corpus)
+
+    def rule_score(self, rule: Rule) -> float:
+        """What a rule adds to a score wherever it is used: the weighted sum of its features."""
+        weights = self._rule_weights
+        return sum(weights.get(name, 0.0) * value for name, value in rule.features.items())
+
+    @cached_property
+    def _rule_weights(self) -> dict[str, float]:
+        computed = {self.alias(name)[0] for name in self.decoder_features}
+        return {name: weight for name, weight in self.weights.items() if name not in computed}
+
+    @cached_property
+    def _finder(self) -> RuleFinder:
+        weights = [self._rule_weights.get(name, 0.0) for name in self.table.feature_names]
+        return RuleFinder(self.table, np.array(weights, np.float64))
 
     def knows(self, word: str) -> bool:
         """Whether training saw this source word."""
@@ -153,12 +191,10 @@ class RuleModel:
     def index(self) -> RuleIndex:
         if self.stored_index:
             return self.stored_index
-        weights = self.weight_vector.copy()
-        weights[[self.feature_ids[self.alias(name)[0]] for name in self.decoder_features]] = 0
         return build_index(
             self.table,
             self.kinds,
-            self.table.scores(weights),
+            self.table.scores(self._finder.weights),
             self.automaton,
             self.lm_ids,
             self.word_scoring,

@@ -3,10 +3,15 @@
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from synmt.corpus.trees import Node
 from synmt.corpus.vocabulary import BEGIN, END, UNKNOWN
+from synmt.forest.display import Drawable
+
+if TYPE_CHECKING:
+    from synmt.forest.display import Graph
+    from synmt.grammar.pairing import Pairing
 
 LOG_PROBABILITY = "log_probability"  # The feature that a written rule's `[0.5]` sets.
 
@@ -30,7 +35,7 @@ Symbol = str | Gap | Marker
 
 
 @dataclass(frozen=True, repr=False)
-class Rule:
+class Rule(Drawable):
     """`label -> source ||| target`. Those three are its identity; the rest is payload."""
 
     label: str
@@ -51,6 +56,26 @@ class Rule:
     @property
     def passes_through(self) -> bool:
         return Marker.UNKNOWN_WORD in self.source
+
+    @property
+    def links(self) -> list[tuple[int, int]]:
+        """The alignment. A written rule has none, so it links all its words to each other."""
+        return list(self.alignment) or [
+            (i, j)
+            for i, one in enumerate(self.source)
+            for j, other in enumerate(self.target)
+            if not (isinstance(one, Gap) or isinstance(other, Gap) or self.count)
+        ]
+
+    @property
+    def pairing(self) -> "Pairing":
+        from synmt.grammar.pairing import Pairing
+
+        return Pairing.of_rule(self)
+
+    def to_networkx(self) -> "Graph":
+        """Both tree fragments, with linked gaps and aligned words."""
+        return self.pairing.to_networkx()
 
     def __str__(self) -> str:
         from synmt.grammar.notation import format_rule

@@ -1,72 +1,121 @@
-"""Finding rules by their words and labels."""
+"""Finding rules by their words, labels, counts and shapes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, overload
+from functools import cached_property
 
 import numpy as np
 
 from synmt.corpus.trees import parse_of
 from synmt.corpus.vocabulary import UNKNOWN, Vocabulary
-from synmt.grammar.labels import source_label, target_label
-from synmt.grammar.rule import Rule
-from synmt.grammar.table import Pooled, RuleTable
-from synmt.runtime.arrays import Array
+from synmt.grammar.labels import GLUE, source_label, target_label
+from synmt.grammar.rule import Gap, Rule
+from synmt.grammar.ruleset import RuleSet
+from synmt.grammar.shapes import reordering
+from synmt.grammar.table import GAP, Pooled, RuleTable
+from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.errors import InputError
 
-if TYPE_CHECKING:
-    pass
+__all__ = ["RuleFinder", "RuleSet"]
+
+_FEW = 100_000  # What is worked out for more rules than this is worked out for all, and kept.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RuleSet(Sequence[Rule]):
-    """Some of a model's rules. A `Rule` is made only when it is asked for."""
-
+class RuleFinder:
     table: RuleTable
-    ids: Array
+    weights: Array  # By feature of the table.
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    def find(
+        self,
+        source: str | None,
+        target: str | None,
+        label: str | None,
+        min_count: float | None,
+        gaps: int | None,
+        reorders: bool | None,
+        sort: str,
+    ) -> RuleSet:
+        table = self.table
+        keep = ~table.framing
+        if source is not None:
+            keep &= _containing(table.sources, table.source_vocabulary, source)
+        if target is not None:
+            keep &= _containing(table.targets, table.target_vocabulary, target)
+        if label is not None or gaps is not None:
+            keep &= self._signatures(label, gaps).take(table.signatures.ids)
+        if min_count is not None:
+            keep &= table.counts >= min_count
+        ids = np.flatnonzero(keep)
+        if reorders is not None:
+            found = reordering(table, ids) if len(ids) < _FEW else self._all_reorders[ids]
+            ids = ids[found == reorders]
+        return RuleSet(table, ids, self._keys(ids, sort))
 
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice) -> "RuleSet": ...
-    def __getitem__(self, index: int | slice) -> "Rule | RuleSet":
-        if isinstance(index, slice):
-            return RuleSet(self.table, self.ids[index])
-        return self.table[self.ids[index]]
+    def with_source_of(self, rule: Rule) -> RuleSet:
+        """The rules with these source words and gaps under any labels, best first."""
+        table, (pool, rows) = self.table, self.table.sources
+        words = table.source_vocabulary.ids
+        symbols = [
+            GAP if isinstance(s, Gap) else words.get(s, UNKNOWN) if isinstance(s, str) else s.value
+            for s in rule.source
+        ]
+        same = _rows_with(pool, np.array(symbols, np.int32)) & (pool.lengths == len(symbols))
+        ids = np.flatnonzero(same.take(rows) & ~table.framing & (rule.label != GLUE))
+        return RuleSet(table, ids, self._keys(ids, "score"))
 
-    def __str__(self) -> str:
-        return "\n".join(map(str, self))
+    def _signatures(self, label: str | None, gaps: int | None) -> Array:
+        pool = self.table.signatures.pool
+        fits = np.ones(pool.size, np.bool_) if gaps is None else pool.lengths == gaps + 1
+        if label is not None:
+            named = [label in (n, source_label(n), target_label(n)) for n in self.table.labels]
+            fits &= np.array(named)[pool.values[pool.offsets[:-1]]]
+        return fits
 
-    def __repr__(self) -> str:
-        return f"<RuleSet of {len(self):,} rules>"
+    def _keys(self, ids: Array, sort: str) -> Array:
+        """What to sort by. A leading minus puts the lowest first."""
+        names, name = self.table.feature_names, sort.removeprefix("-")
+        if name == "count":
+            keys = self.table.counts[ids]
+        elif name == "score":
+            keys = self._weighed(ids, self.weights) if len(ids) < _FEW else self._all_scores[ids]
+        elif name in names[: self.table.dense.shape[1]]:
+            keys = self.table.dense[:, names.index(name)][ids]
+        elif name in names:
+            keys = self._weighed(ids, np.arange(len(names)) == names.index(name))
+        else:
+            raise InputError(f"cannot sort by {sort!r}; use count, score, {', '.join(names[:20])}")
+        return keys if name == sort else -keys
 
+    def _weighed(self, ids: Array, weights: Array) -> Array:
+        dense = self.table.dense[ids]
+        return dense @ weights[: dense.shape[1]] + self.table.sparse.take(ids).dot(weights)
 
-def find_rules(
-    table: RuleTable, source: str | None, target: str | None, label: str | None
-) -> RuleSet:
-    keep = ~table.framing
-    if source is not None:
-        keep &= _containing(table.sources, table.source_vocabulary, source)
-    if target is not None:
-        keep &= _containing(table.targets, table.target_vocabulary, target)
-    if label is not None:
-        named = [label in (name, source_label(name), target_label(name)) for name in table.labels]
-        keep &= np.array(named)[table.rule_labels]
-    ids = np.flatnonzero(keep)
-    return RuleSet(table, ids[np.argsort(-table.counts[ids], kind="stable")])
+    @cached_property
+    def _all_scores(self) -> Array:
+        return self.table.scores(self.weights)
+
+    @cached_property
+    def _all_reorders(self) -> Array:
+        return reordering(self.table, np.arange(len(self.table)))
 
 
 def _containing(column: Pooled, vocabulary: Vocabulary, phrase: str) -> Array:
     """Which rules have the phrase's words side by side."""
-    values, offsets = column.pool
     words = vocabulary.encode(parse_of(phrase).words)
-    found = np.full(column.pool.size, not len(words))
-    if len(words) and UNKNOWN not in words:
-        places = np.flatnonzero(values[: max(len(values) - len(words) + 1, 0)] == words[0])
-        for step in range(1, len(words)):
-            places = places[values[places + step] == words[step]]
+    if UNKNOWN in words:
+        return np.zeros(len(column.ids), np.bool_)
+    return _rows_with(column.pool, words).take(column.ids)
+
+
+def _rows_with(pool: Ragged, symbols: Array) -> Array:
+    values, offsets = pool
+    found = np.full(pool.size, not len(symbols))
+    if len(symbols):
+        anchor = int(symbols.argmax())  # Words are numbered as they appear: late ones are rare.
+        starts = values[anchor:][: max(len(values) - len(symbols) + 1, 0)]
+        places = np.flatnonzero(starts == symbols[anchor])
+        for step, symbol in enumerate(symbols):
+            places = places[values[places + step] == symbol]
         rows = np.searchsorted(offsets, places, "right") - 1
-        found[rows[places + len(words) <= offsets[rows + 1]]] = True
-    return found[column.ids]
+        found[rows[places + len(symbols) <= offsets[rows + 1]]] = True
+    return found

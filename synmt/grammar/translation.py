@@ -10,13 +10,16 @@ import numpy as np
 
 from synmt.corpus.trees import Parse
 from synmt.corpus.vocabulary import UNKNOWN
+from synmt.forest.display import Drawable
 from synmt.forest.forest import Forest
 from synmt.forest.kbest import Derivations, kbest
 from synmt.grammar.derivation import Derivation, in_target, word_links
 from synmt.grammar.labels import GLUE
 from synmt.grammar.model import LM, LM_UNKNOWN, LN_10, WORDS, RuleModel
+from synmt.grammar.pairing import Pairing
 from synmt.grammar.rule import Rule
 from synmt.grammar.table import FeatureRows
+from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.errors import InputError
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from nltk import Tree
 
     from synmt.alignment.links import Alignment
+    from synmt.forest.display import Graph
 
 
 class Segment(NamedTuple):
@@ -73,6 +77,18 @@ class TranslationForest(Forest, ABC):
             for rank, score in enumerate(found.scores.tolist())
         ]
 
+    def span_of(self, node: int) -> tuple[int, int]:
+        start, stop = super().span_of(node)
+        shift = isinstance(self.model, TreeGrammar)  # The chart's word 0 is `<s>`.
+        return max(start - shift, 0), min(stop - shift, len(self.source.words))
+
+    def node_label(self, node: int) -> str:
+        table, edge = self.model.table, self.graph.edges[self.graph.first_edges[node]]
+        return table.labels[table.signatures.row(edge["rule"])[0]]
+
+    def edge_label(self, edge: int) -> str:
+        return str(self.model.table[self.graph.edges["rule"][edge]])
+
     def spell(self, ids: Array) -> list[str]:
         words, source = self.model.table.target_vocabulary.words, self.source.words
         return [words[i] if i < len(words) else source[i - len(words)] for i in ids.tolist()]
@@ -118,7 +134,7 @@ class TranslationForest(Forest, ABC):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Translation:
+class Translation(Drawable):
     """One translation. All but its tokens and score are worked out when first asked for."""
 
     tokens: list[str]
@@ -167,6 +183,15 @@ class Translation:
 
         lengths = len(self.forest.source.words), len(self.tokens)
         return Alignment.of(word_links(self.derivation), lengths)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        source = self.forest.source_parse(self.derivation)
+        return Pairing.of_derivation(self.derivation, source, self.parse)
+
+    def to_networkx(self) -> "Graph":
+        """Both trees, with paired constituents and aligned words."""
+        return self.pairing.to_networkx()
 
     @property
     def segments(self) -> list[Segment]:

@@ -20,7 +20,9 @@ from synmt.alignment.links import Alignment
 from synmt.alignment.readers import read_alignments
 from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.trees import Parse, parse_of
+from synmt.forest.display import Drawable, add_node, new_graph
 from synmt.grammar.labels import CATCH_ALL, paired_label, spell
+from synmt.grammar.pairing import SIDE_NAMES, Pair, Pairing, Span, add_links, holds, leaf_id
 from synmt.grammar.rule import Gap, Rule, Symbol
 from synmt.induction.cuts import NOT_CHOSEN, nest
 from synmt.induction.extraction import extract_rules
@@ -32,7 +34,7 @@ from synmt.runtime.files import normalized
 if TYPE_CHECKING:
     from nltk import Tree
 
-Span = tuple[int, int]
+    from synmt.forest.display import Graph
 
 _TOKEN = re.compile(r"(\[)|\]_(\w+)|((?:\\.|[^ \t\r\[\]\\])+)|([^ \t\r])")
 _INDICES = "ijklmnopqrstuvwxyz"
@@ -51,7 +53,7 @@ class PhrasePair:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Hierarchy:
+class Hierarchy(Drawable):
     """Iterating gives the nested pairs in preorder, from the whole sentence pair down."""
 
     source: Parse
@@ -106,6 +108,31 @@ class Hierarchy:
     def phrase_pairs(self) -> list[PhrasePair]:
         """Every pair that the links allow. They overlap; the hierarchy is a choice of them."""
         return _consistent_pairs(self.source, self.target, self.alignment)[0]
+
+    @property
+    def pairing(self) -> Pairing:
+        pairs = [Pair(n, pair.label, (pair.source, pair.target)) for n, pair in enumerate(self, 1)]
+        return Pairing((self.source, self.target), list(self.alignment), pairs)
+
+    def to_networkx(self) -> "Graph":
+        """A tree of the nested pairs over the words of both sides, which are linked."""
+        graph, pairing = new_graph(), self.pairing
+        ids = {pair.spans: f"pair:{pair.number}" for pair in pairing.pairs}
+        for pair in self:
+            id_, attributes = ids[pair.source, pair.target], dict[str, str | float]()
+            for side, (start, stop) in enumerate((pair.source, pair.target)):
+                name, words = SIDE_NAMES[side], " ".join(pairing.words(side, (start, stop)))
+                attributes |= {name: words, f"{name}_start": start, f"{name}_stop": stop}
+            add_node(graph, id_, "pair", pair.label, **attributes)
+            children = [ids[child.source, child.target] for child in pair.children]
+            graph.add_edges_from(((id_, child) for child in children), kind="child")
+        for side, name in enumerate(SIDE_NAMES):
+            for i, word in enumerate(pairing.parses[side].words):
+                add_node(graph, leaf_id(side, i), "word", word, side=name, start=i, stop=i + 1)
+                if around := pairing.innermost(side, (i, i + 1)):
+                    graph.add_edge(ids[around.spans], leaf_id(side, i), kind="child")
+        add_links(graph, self.alignment)
+        return graph
 
     def minimal_rules(self) -> list[Rule]:
         """A rule for each nested pair, with its children cut out."""
@@ -170,10 +197,6 @@ def _nodes_by_span(parse: Parse) -> dict[Span, "Tree"]:
     return tops
 
 
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
-
-
 def _assemble(source: Parse, target: Parse, pairs: Sequence[PhrasePair]) -> PhrasePair:
     whole = PhrasePair((0, len(source.words)), (0, len(target.words)))
     path = [next((pair for pair in pairs if pair == whole), whole)]
@@ -181,11 +204,11 @@ def _assemble(source: Parse, target: Parse, pairs: Sequence[PhrasePair]) -> Phra
         set(pairs) - {whole}, key=lambda p: (p.source[0], -p.source[1], p.target[0] - p.target[1])
     )
     for pair in outer_first:
-        while not _holds(path[-1].source, pair.source):
+        while not holds(path[-1].source, pair.source):
             path.pop()
         siblings = (other.target for other in path[-1].children)
         overlaps = any(start < pair.target[1] and pair.target[0] < stop for start, stop in siblings)
-        if overlaps or not _holds(path[-1].target, pair.target):
+        if overlaps or not holds(path[-1].target, pair.target):
             phrase = " ".join(source.words[slice(*pair.source)])
             raise InputError(f"the brackets around {phrase!r} nest differently on the two sides")
         path[-1].children.append(pair)
