@@ -16,6 +16,7 @@ _EXPORTS = {
     "alignment.readers": ["read_alignments"],
     "corpus.parallel": ["Corpus"],
     "corpus.readers": ["read_corpus"],
+    "formats.exchange": ["export_model", "import_model"],
     "grammar.rule": ["Gap", "Rule"],
     "grammar.translation": ["Translation"],
     "grammar.tree_grammar": ["TreeGrammar"],

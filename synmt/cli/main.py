@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from synmt.cli import align, demo, train, translate, view
+from synmt.cli import align, demo, exchange, train, translate, view
 from synmt.cli.graph import graph
 from synmt.cli.parser import parser
 from synmt.runtime.errors import SynmtError
@@ -26,6 +26,8 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(graph, name="graph")
+app.command("import")(exchange.import_)
+app.command()(exchange.export)
 app.add_typer(parser, name="parser")
 
 

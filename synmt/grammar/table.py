@@ -1,18 +1,19 @@
 """Millions of rules as a few flat arrays."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from synmt.corpus.trees import Node
-from synmt.corpus.vocabulary import RESERVED, Vocabulary
+from synmt.corpus.vocabulary import RESERVED, UNKNOWN, Vocabulary
 from synmt.grammar.labels import GLUE, GOAL
 from synmt.grammar.rule import Gap, Marker, Rule, Symbol
-from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.arrays import Array, Ragged, offsets_of
 
 GAP = -1  # In a source. In a target, gap number n is -n.
 WITNESSES = 3
@@ -150,14 +151,11 @@ class RuleTable:
 
     @classmethod
     def of(cls, rules: Iterable[Rule]) -> "RuleTable":
-        nothing = Vocabulary.of([])
-        return _encode(rules, nothing, nothing, [], [], None)
+        return RuleColumns().with_rules(rules).table()
 
     def extended(self, rules: Iterable[Rule]) -> "RuleTable":
         """These rules and more. All ids stay valid."""
-        names = self.feature_names, self.dense.shape[1]
-        vocabularies = self.source_vocabulary, self.target_vocabulary
-        more = _encode(rules, *vocabularies, self.labels, self.tree_labels, names)
+        more = RuleColumns(self).with_rules(rules).table()
         columns = {n: getattr(self, n).followed_by(getattr(more, n)) for n in POOLED_COLUMNS}
         for name in _PLAIN_COLUMNS:
             columns[name] = np.concatenate([getattr(self, name), getattr(more, name)])
@@ -183,76 +181,99 @@ class _Numbering(dict[Any, int]):
         return len(self) - 1
 
 
-def _encode(
-    rules: Iterable[Rule],
-    source_vocabulary: Vocabulary,
-    target_vocabulary: Vocabulary,
-    known_labels: list[str],
-    known_tree_labels: list[str],
-    known_features: tuple[list[str], int] | None,
-) -> RuleTable:
-    """Pack rules, numbering new names after the known ones.
+class RuleColumns:
+    """Collects rules. A reader of millions fills the columns itself, and makes no `Rule`.
 
-    `known_features` gives names and how many are dense; by default the commonest are.
+    New words, labels and features are numbered after those of `known`.
     """
-    pools = [_Numbering() for _ in POOLED_COLUMNS]
-    features = _Numbering(known_features[0] if known_features else ())
-    ids: list[int] = []
-    feature_ids: list[list[int]] = []
-    values: list[float] = []
-    counts, witnesses = [], []
-    for rule in rules:
-        signature = rule.label, *(gap.label for gap in rule.gaps)
-        payload = map(tuple, (rule.alignment, rule.source_fragment, rule.target_fragment))
-        ids += map(_Numbering.__getitem__, pools, (rule.source, rule.target, signature, *payload))
-        feature_ids.append([features[name] for name in rule.features])
-        values += rule.features.values()
-        counts.append(rule.count)
-        witnesses.append((*rule.witnesses, -1, -1, -1)[:WITNESSES])
 
-    source_words = _Numbering([*Marker, *source_vocabulary.ids])
-    target_words = _Numbering([*Marker, *target_vocabulary.ids])
-    labels, tree_labels = _Numbering(known_labels), _Numbering(known_tree_labels)
-    sources, targets, signatures, links, *fragments = pools
-    rows = [
-        [[GAP if isinstance(s, Gap) else source_words[s] for s in row] for row in sources],
-        [[-s.number if isinstance(s, Gap) else target_words[s] for s in row] for row in targets],
-        [[labels[label] for label in row] for row in signatures],
-        [list(chain.from_iterable(row)) for row in links],
-        *(
-            [[x for name, *span in row for x in (tree_labels[name], *span)] for row in pool]
-            for pool in fragments
-        ),
-    ]
-    columns = np.array(ids, np.int32).reshape(-1, len(pools)).T.copy()
-    pooled = [Pooled(Ragged.of(pool), column) for pool, column in zip(rows, columns, strict=True)]
-    framing = np.array([row[0] in (GLUE, GOAL) for row in signatures], np.bool_)[columns[2]]
-    framing |= np.array([Marker.UNKNOWN_WORD in row for row in sources], np.bool_)[columns[0]]
+    def __init__(self, known: RuleTable | None = None) -> None:
+        self._known = known
+        self.pools = [_Numbering() for _ in POOLED_COLUMNS]  # Of tuples, as in a `Rule`.
+        self.features = _Numbering(known.feature_names if known is not None else ())
+        self.ids: list[int] = []  # For each rule, a row of each pool.
+        self.feature_ids: list[int] = []
+        self.values = array("f")
+        self.feature_stops: list[int] = []
+        self.counts: list[float] = []
+        self._witnesses: list[int] = []
 
-    names = list(features)
-    sparse = FeatureRows(Ragged.of(feature_ids), np.array(values, np.float32))
-    if known_features is None:
-        uses = Counter(sparse.ids.take(np.flatnonzero(~framing)).values.tolist())
-        common = sorted(name for name, _ in uses.most_common(_DENSE_FEATURES))
-        order = [*common, *sorted(set(range(len(names))) - set(common))]
-        names = [names[name] for name in order]
-        sparse.ids.values[:] = np.argsort(order)[sparse.ids.values]
-    dense = np.zeros(
-        (len(counts), known_features[1] if known_features else len(common)), np.float32
-    )
-    owners = sparse.ids.owners
-    moved = (sparse.ids.values < dense.shape[1]) & ~framing[owners]
-    dense[owners[moved], sparse.ids.values[moved]] = sparse.values[moved]
-    return RuleTable(
-        Vocabulary.of(list(source_words)[len(RESERVED) :]),
-        Vocabulary.of(list(target_words)[len(RESERVED) :]),
-        list(labels),
-        list(tree_labels),
-        names,
-        **dict(zip(POOLED_COLUMNS, pooled, strict=True)),
-        dense=dense,
-        sparse=FeatureRows(sparse.ids.where(~moved), sparse.values[~moved]),
-        counts=np.array(counts, np.float32),
-        witnesses=np.array(witnesses, np.int32).reshape(-1, WITNESSES),
-        framing=framing,
-    )
+    def with_rules(self, rules: Iterable[Rule]) -> "RuleColumns":
+        for rule in rules:
+            signature = rule.label, *(gap.label for gap in rule.gaps)
+            payload = map(tuple, (rule.alignment, rule.source_fragment, rule.target_fragment))
+            rows = rule.source, rule.target, signature, *payload
+            self.ids += map(_Numbering.__getitem__, self.pools, rows)
+            self.feature_ids += map(self.features.__getitem__, rule.features)
+            self.values.extend(rule.features.values())
+            self.feature_stops.append(len(self.values))
+            self.counts.append(rule.count)
+            self._witnesses += (*rule.witnesses, -1, -1, -1)[:WITNESSES]
+        return self
+
+    def table(self) -> RuleTable:
+        known = self._known
+        source_words, target_words, labels, tree_labels = (
+            _Numbering(names)
+            for names in (
+                [*Marker, *(known.source_vocabulary.ids if known is not None else ())],
+                [*Marker, *(known.target_vocabulary.ids if known is not None else ())],
+                known.labels if known is not None else (),
+                known.tree_labels if known is not None else (),
+            )
+        )
+        sources, targets, signatures, links, *fragments = self.pools
+        pools = [
+            _pack(sources, lambda s: GAP if isinstance(s, Gap) else source_words[s]),
+            _pack(targets, lambda s: -s.number if isinstance(s, Gap) else target_words[s]),
+            _pack(signatures, labels.__getitem__),
+            Ragged.of([list(chain.from_iterable(row)) for row in links]),
+            *(
+                Ragged.of([[x for n, *span in row for x in (tree_labels[n], *span)] for row in f])
+                for f in fragments
+            ),
+        ]
+        ids = np.array(self.ids, np.int32).reshape(-1, len(pools)).T.copy()
+        framing = np.array([row[0] in (GLUE, GOAL) for row in signatures], np.bool_)[ids[2]]
+        framing |= (pools[0].sums(pools[0].values == UNKNOWN) > 0)[ids[0]]
+        names, dense, sparse = self._features(framing)
+        witnesses = np.full((len(framing), WITNESSES), -1, np.int32)
+        witnesses.ravel()[: len(self._witnesses)] = self._witnesses
+        return RuleTable(
+            Vocabulary.of(list(source_words)[len(RESERVED) :]),
+            Vocabulary.of(list(target_words)[len(RESERVED) :]),
+            list(labels),
+            list(tree_labels),
+            names,
+            **dict(zip(POOLED_COLUMNS, map(Pooled, pools, ids), strict=True)),
+            dense=dense,
+            sparse=sparse,
+            counts=np.array(self.counts, np.float32),
+            witnesses=witnesses,
+            framing=framing,
+        )
+
+    def _features(self, framing: Array) -> tuple[list[str], Array, FeatureRows]:
+        """Names, dense columns and sparse rows. In a new table the commonest become dense."""
+        names, values = list(self.features), np.array(self.values, np.float32)
+        offsets = np.array([0, *self.feature_stops], np.int64)
+        ids = Ragged(np.array(self.feature_ids, np.int32), offsets)
+        owners = ids.owners
+        if self._known is None:
+            uses = np.bincount(ids.values[~framing[owners]], minlength=len(names))
+            width = min(np.count_nonzero(uses), _DENSE_FEATURES)
+            ranks = np.argsort(np.argsort(-uses, kind="stable"))
+            order = np.argsort(ranks >= width, kind="stable")
+            names = [names[name] for name in order]
+            ids.values[:] = np.argsort(order)[ids.values]
+        else:
+            width = self._known.dense.shape[1]
+        dense = np.zeros((len(framing), width), np.float32)
+        moved = (ids.values < width) & ~framing[owners]
+        dense[owners[moved], ids.values[moved]] = values[moved]
+        return names, dense, FeatureRows(ids.where(~moved), values[~moved])
+
+
+def _pack(rows: Collection[tuple[Any, ...]], number: Callable[[Any], int]) -> Ragged:
+    values = np.fromiter(map(cache(number), chain.from_iterable(rows)), np.int32)
+    return Ragged(values, offsets_of(list(map(len, rows))))

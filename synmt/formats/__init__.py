@@ -1,0 +1,1 @@
+"""Models in the formats of cdec, Joshua, Moses and Travatar."""
