@@ -4,7 +4,6 @@ Cells are filled from the last start to the first, so rule prefixes are needed f
 time (Sennrich 2014). Each prefix that completes some rules is a corner of the cell's cubes.
 """
 
-
 from synmt.chart.cubes import add_edge, pop_cubes, publish
 from synmt.chart.workspace import (
     NO_CANDIDATES,

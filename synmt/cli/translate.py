@@ -60,10 +60,11 @@ def evaluate(
 ) -> None:
     """Print a model's BLEU and chrF, or compare several models."""
     import synmt
+    from synmt.runtime.files import format_suffix
 
     count = 1
-    while count < len(paths) - 2 and (
-        Path(paths[count]).is_dir() or paths[count].endswith(".scfg")
+    while count < len(paths) and (
+        Path(paths[count]).is_dir() or format_suffix(paths[count]) == ".scfg"
     ):
         count += 1
     if len(paths) < count + 2:

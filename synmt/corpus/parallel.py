@@ -55,7 +55,8 @@ class Side:
 
     def select(self, indices: ArrayLike) -> "Side":
         """Some sentences, under the same word and label ids."""
-        rows = np.asarray(indices, np.int64)
+        chosen = np.asarray(indices)
+        rows = np.arange(len(self))[chosen] if chosen.size else np.zeros(0, np.int64)
         return Side(self.vocabulary, self.sentences.take(rows), self.labels, self.nodes.take(rows))
 
 

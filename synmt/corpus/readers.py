@@ -1,6 +1,7 @@
 """Reads corpora from files, NLTK corpus readers and lists."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -21,6 +22,10 @@ Sentences = PathLike | Iterable[Any] | Any
 
 FORMATS = ("text", "trees", "mrg", "conllu")
 _SEPARATOR = "|||"
+# The first line of a sentence that has several: an open tree, a Penn header, or CoNLL-U.
+_OPENS_RECORD = re.compile(
+    r"(\(\s*)+[A-Z][^\s()]*\s*$|\*x\*|# *(sent_id|text|newdoc|newpar)\b|1(-\d+)?(\t[^\t]+){9}$"
+)
 _Read = tuple[list[Parse], list[SentenceId | None]]  # Only CoNLL-U has ids.
 
 
@@ -61,9 +66,16 @@ def stream_parses(path: PathLike, format: str | None = None) -> Iterator[Parse]:
     if os.path.isfile(path) or (format or format_of(path)) not in (None, "text", "trees"):
         yield from read_parses(path, format)
         return
-    for number, line in enumerate(read_lines(path), 1):
+    lines = read_lines(path)
+    for number, line in enumerate(lines, 1):
+        if number == 1 and format != "text" and _OPENS_RECORD.match(line):
+            yield from _parse_lines([line, *lines], str(path), format)[0]
+            return
         if format == "trees" or (format is None and looks_like_trees([line])):
-            yield from read_brackets([line], path, first_line=number)[:1]
+            parses = read_brackets([line], path, first_line=number)
+            if len(parses) > 1:
+                raise InputError.at(path, number, f"expected one tree, not {len(parses)}")
+            yield from parses
         else:
             yield Parse(split_words(line))
 
@@ -79,6 +91,9 @@ def _read(sentences: Sentences, format: str | None) -> _Read:
     if hasattr(sentences, "label") or hasattr(sentences, "triples"):
         raise InputError("a side is a list of trees, not one tree")
     reader = getattr(sentences, "parsed_sents", None) or getattr(sentences, "sents", None)
+    if not (reader or hasattr(sentences, "__iter__") or hasattr(sentences, "__getitem__")):
+        kind = type(sentences).__name__
+        raise InputError(f"expected a path, an NLTK corpus reader or a list, not {kind}")
     items = list(reader() if reader else sentences)
     if all(isinstance(item, str) for item in items):
         return _parse_lines([normalized(item) for item in items], name, format)

@@ -46,6 +46,8 @@ class Parse(NamedTuple):
     def to_tree(self) -> "Tree | None":
         from nltk import Tree
 
+        if self.nodes and not self.words:
+            return Tree(self.nodes[0][0], [])
         top = Tree(ROOT, [])
         path = [(top, len(self.words) + 1)]
         position = 0
@@ -55,8 +57,9 @@ class Parse(NamedTuple):
                 position += 1
                 while path[-1][1] == position:
                     path.pop()
-            path[-1][0].append(child := Tree(label, []))
-            path.append((child, end))
+            if start < end:
+                path[-1][0].append(child := Tree(label, []))
+                path.append((child, end))
         return top[0] if self.nodes else None
 
 

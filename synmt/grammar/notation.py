@@ -25,6 +25,8 @@ _TOKEN = re.compile(
     | (?P<bare>{_BARE}) | (?P<stray>\S))""",
     re.VERBOSE | re.DOTALL,
 )
+_LARGEST_EXPONENT = 700  # Beyond this, exp() gives 0 or overflows.
+_RUN_TOGETHER = re.compile(r"=[-+.\de]+[,;]")  # As in [a=1,b=2].
 _NUMBERED = re.compile(r"(.+):(\d{1,9})", re.DOTALL)
 
 
@@ -105,6 +107,8 @@ def _symbols(tokens: list[_Token]) -> Iterator[tuple[_Token, str | Gap]]:
     for token in tokens:
         if numbered := _NUMBERED.fullmatch(token.text):
             yield token, Gap(_label(token, numbered[1]), int(numbered[2]))
+        elif token.text == "|":
+            raise _NotationError(token, "| does not join alternatives; give each its own line")
         elif token.kind == "bare":
             yield token, Gap(_label(token, token.text), -1)
         else:
@@ -135,8 +139,10 @@ def _parse_scores(token: _Token) -> dict[str, float]:
     text = token.text[1:-1]
     try:
         if "=" in text:
-            pairs = (item.rsplit("=", 1) for item in text.split())
+            pairs = [item.rsplit("=", 1) for item in text.split()]
             features = {name: float(value) for name, value in pairs}
+            if len(features) < len(pairs) or "" in features or _RUN_TOGETHER.search(text):
+                raise ValueError(text)
         else:
             features = {LOG_PROBABILITY: math.log(float(text))}
         if all(abs(value) < 1e30 for value in features.values()):
@@ -164,7 +170,8 @@ def format_symbol(symbol: Symbol) -> str:
 def format_rule(rule: Rule, scores: bool = False) -> str:
     sides = (map(format_symbol, side) for side in (rule.source, rule.target))
     parts = [format_label(rule.label), "->", *next(sides), "|||", *next(sides)]
-    if scores and list(rule.features) == [LOG_PROBABILITY]:
+    is_probability = list(rule.features) == [LOG_PROBABILITY]
+    if scores and is_probability and abs(rule.features[LOG_PROBABILITY]) < _LARGEST_EXPONENT:
         if rule.features[LOG_PROBABILITY]:
             parts.append(f"[{math.exp(rule.features[LOG_PROBABILITY]):.6g}]")
     elif scores and rule.features:

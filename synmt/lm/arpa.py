@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from synmt.corpus.vocabulary import RESERVED, Vocabulary
+from synmt.corpus.vocabulary import RESERVED, UNKNOWN, Vocabulary
 from synmt.lm.ngrams import IMPOSSIBLE, MAX_ORDER, Level
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
@@ -16,6 +16,7 @@ from synmt.runtime.files import split_words
 from synmt.runtime.tables import Interner
 
 _ABSENT = -100.0  # The log probability of a reserved word that the file lacks.
+_ROUNDING = 1e-3  # Some tools write a certain word's log probability as a little above 0.
 _MARKER = re.compile(r"\\*(</?s>|<unk>)")
 
 
@@ -30,6 +31,9 @@ class _Section:
 def parse_arpa(lines: Iterable[str], name: object) -> tuple[Vocabulary, list[Level]]:
     ids = {word: index for index, word in enumerate(RESERVED)}
     sections = _read_sections(lines, name, ids)
+    if "<UNK>" in ids and UNKNOWN not in sections[0].words:  # Some tools' spelling of <unk>.
+        for section in sections:
+            section.words = [UNKNOWN if word == ids["<UNK>"] else word for word in section.words]
     spelt = list(ids)[len(RESERVED) :]
     vocabulary = Vocabulary.of(word[1:] if _MARKER.fullmatch(word) else word for word in spelt)
     return vocabulary, _link(sections, len(ids))
@@ -66,7 +70,7 @@ def _read_sections(lines: Iterable[str], name: object, ids: dict[str, int]) -> l
         except ValueError as error:
             raise InputError.at(name, number, error) from None
     cause = "not an ARPA file: no \\data\\ line" if length < 0 else "cut short: no \\end\\ line"
-    raise InputError.at(name, number, cause)
+    raise InputError.at(name, max(number, 1), cause)
 
 
 def _add_ngram(section: _Section, length: int, fields: list[str], ids: dict[str, int]) -> None:
@@ -74,7 +78,7 @@ def _add_ngram(section: _Section, length: int, fields: list[str], ids: dict[str,
         raise ValueError(f"expected a log probability, {length} words and perhaps a back-off")
     logprob = float(fields[0])
     backoff = float(fields[-1]) if len(fields) == length + 2 else 0.0
-    if not (logprob < -IMPOSSIBLE and backoff < -IMPOSSIBLE):
+    if not (logprob < _ROUNDING and backoff < -IMPOSSIBLE):
         raise ValueError(f"{logprob} and {backoff} are not both logarithms of probabilities")
     if length == 1:
         ids.setdefault(fields[1], len(ids))

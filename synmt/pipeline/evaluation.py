@@ -10,8 +10,9 @@ from synmt.corpus.readers import Sentences, name_of, read_parses
 from synmt.corpus.references import read_references
 from synmt.grammar.model import RuleModel
 from synmt.pipeline.decoding import decode_all
+from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
-from synmt.tuning.metrics import Metric, measure, most_different
+from synmt.tuning.metrics import Metric, check_measurable, measure, most_different
 
 _EXAMPLES = 5
 
@@ -95,11 +96,14 @@ def evaluate(
     if isinstance(source, Corpus):
         references, source = (source.target, *references), source.source
     named = models if isinstance(models, Mapping) else {"model": models}
+    if not named:
+        raise InputError("there are no models to evaluate")
     sentences = read_parses(source)
     wanted = [
         [" ".join(words) for words in each]
         for each in read_references(sentences, name_of(source, "the source"), references)
     ]
+    check_measurable(wanted, tokenize)
     systems, figures = [], []
     for model in named.values():
         list(decode_all(model, [""]))  # Kernels load outside the timing.

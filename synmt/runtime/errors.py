@@ -10,6 +10,7 @@ class InputError(SynmtError, ValueError):
 
     @classmethod
     def at(cls, name: object, line: int, cause: object) -> "InputError":
+        name = "standard input" if name == "-" else name
         return cls(f"{name}, line {line}: {cause}")
 
 

@@ -33,15 +33,15 @@ def split_words(line: str) -> list[str]:
 def format_suffix(path: PathLike) -> str:
     """The suffix that names a file's format: `.trees` for `train.trees.gz`."""
     path = Path(path)
-    return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
 
 
 def _open_text(path: PathLike) -> IO[str]:
     if path == STANDARD_STREAM:
-        return open(sys.stdin.fileno(), encoding="utf-8-sig", newline="\n", closefd=False)
+        return open(sys.stdin.fileno(), encoding="utf-8", newline="\n", closefd=False)
     from xopen import xopen
 
-    return xopen(path, "rt", threads=0, encoding="utf-8-sig", newline="\n")
+    return xopen(path, "rt", threads=0, encoding="utf-8", newline="\n")
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
@@ -51,7 +51,10 @@ def read_lines(path: PathLike) -> Iterator[str]:
         try:
             for line in file:
                 count += 1
-                yield normalized(line.rstrip("\r\n"))
+                text = line.rstrip("\r\n")
+                if count == 1 and "\r" in text and not line.endswith("\n"):
+                    raise InputError.at(path, 1, "lines end in carriage returns; use LF or CRLF")
+                yield normalized(text.removeprefix("\ufeff"))  # Joined files have several BOMs.
         except UnicodeDecodeError as error:
             line_number = count + error.object.count(b"\n", 0, error.start) + 1
             raise InputError.at(path, line_number, "not UTF-8; save the file as UTF-8") from None

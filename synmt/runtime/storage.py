@@ -118,11 +118,14 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _read_body(folder: Path) -> dict[str, Any]:
     manifest = _read_manifest(folder)
-    if manifest.get("version") != VERSION:
+    version = manifest.get("version")
+    if isinstance(version, int) and version > VERSION:
         raise ModelError(
-            f"{folder} has format version {manifest.get('version')}, newer than this release "
-            f"can read ({VERSION}); upgrade synmt"
+            f"{folder} has format version {version}, newer than this release can read "
+            f"({VERSION}); upgrade synmt"
         )
+    if version != VERSION:
+        raise ModelError(f"{folder} is damaged: {MANIFEST} has the unknown version {version!r}")
     if manifest.get("checksum") != _checksum(manifest.get("body")):
         raise ModelError(f"{folder} is damaged: {MANIFEST} fails its checksum")
     return manifest["body"]

@@ -18,9 +18,11 @@ def mert(pool: Candidates, weights: Array, random: np.random.Generator) -> Array
     ids, values = pool.features
     uses = np.bincount(ids.values[values != 0], minlength=len(weights))
     tuned = np.argsort(-uses, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(uses))]
+    if not len(tuned):
+        return weights.copy()
     columns = np.stack([pool.features.dot(np.arange(len(weights)) == name) for name in tuned])
     weights, scores, size = weights.copy(), pool.features.dot(weights), np.abs(weights).sum()
-    best = -1.0
+    _, best = line_search(pool, scores, np.zeros(len(scores)))
     for _ in range(ROUNDS):
         before = best
         directions = np.concatenate([np.eye(len(tuned)), random.normal(size=(len(tuned),) * 2)])

@@ -27,12 +27,9 @@ def _streams(references: Sequence[Sequence[str]]) -> list[list[str | None]]:
     ]
 
 
-def measure(
-    systems: Sequence[Sequence[str]], references: Sequence[Sequence[str]], tokenize: str
-) -> list[list[Metric]]:
-    """Each system's BLEU and chrF, with a paired bootstrap (Koehn 2004) against the first."""
-    from sacrebleu.metrics import BLEU, CHRF
-    from sacrebleu.significance import PairedTest
+def check_measurable(references: Sequence[Sequence[str]], tokenize: str) -> None:
+    """Refuse what `measure` would, before the translating that would be lost."""
+    from sacrebleu.metrics import BLEU
 
     if not references:
         raise InputError("there are no sentences to evaluate on")
@@ -40,6 +37,20 @@ def measure(
         raise InputError(
             f"unknown tokenizer {tokenize!r}; sacrebleu has {', '.join(BLEU.TOKENIZERS)}"
         )
+    try:
+        BLEU(tokenize=tokenize)
+    except (ImportError, RuntimeError) as error:  # Its message names the package to install.
+        raise InputError(f"cannot use {tokenize}: {' '.join(str(error).split())}") from None
+
+
+def measure(
+    systems: Sequence[Sequence[str]], references: Sequence[Sequence[str]], tokenize: str
+) -> list[list[Metric]]:
+    """Each system's BLEU and chrF, with a paired bootstrap (Koehn 2004) against the first."""
+    from sacrebleu.metrics import BLEU, CHRF
+    from sacrebleu.significance import PairedTest
+
+    check_measurable(references, tokenize)
     streams = _streams(references)
     metrics = {
         "BLEU": BLEU(tokenize=tokenize, force=True, references=streams),
@@ -56,6 +67,8 @@ def measure(
             metrics[name].get_signature(),
         )
         p_value = tests[name][number].p_value if tests else None
+        if p_value is not None and tests[name][number].score == tests[name][0].score:
+            p_value = 1.0  # sacrebleu counts only larger differences, and so finds 0 significant.
         return Metric(name, score.score, str(signature), str(score), p_value)
 
     return [[result(name, number) for name in metrics] for number in range(len(systems))]
