@@ -1,3 +1,4 @@
+import functools
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -5,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+import synmt
 from synmt.cli.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -34,3 +36,31 @@ def cli(monkeypatch, capsys):
         return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def enja():
+    """The folder of the built-in treebank."""
+    return Path(__file__).parents[1] / "corpora" / "enja"
+
+
+@pytest.fixture(scope="session")
+def treebank(enja):
+    return synmt.read_corpus(enja / "train.en.trees", enja / "train.ja.trees")
+
+
+@pytest.fixture(scope="session")
+def unseen(enja):
+    return synmt.read_corpus(enja / "test.en", enja / "test.ja")
+
+
+@pytest.fixture(scope="session")
+def trained(treebank):
+    """Gives the untuned model of a style on the built-in treebank, induced once."""
+    links = synmt.align(treebank)
+
+    @functools.cache
+    def model(style, strict=False):
+        return synmt.induce(treebank, links, style=style, strict=strict)
+
+    return model
