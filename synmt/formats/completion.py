@@ -6,9 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from synmt.formats.draft import Draft
+from synmt.formats.frames import unary_rules
 from synmt.grammar.model import LM, LM_UNKNOWN, WORDS, RuleModel
 from synmt.grammar.table import RuleTable
-from synmt.grammar.tree_grammar import TreeGrammar
+from synmt.grammar.tree_grammar import (
+    CROSSING,
+    GAP_MISMATCH,
+    LABEL_MISMATCH,
+    SUBSTITUTION,
+    TreeGrammar,
+)
 from synmt.lm.model import LanguageModel
 from synmt.phrase.model import DISTORTION, REORDERING, PhraseModel
 from synmt.runtime.errors import InputError
@@ -42,7 +49,12 @@ def complete(draft: Draft, language_model: LanguageModel | None) -> RuleModel:
         _logger.warning("No weights were given, so they are guessed; synmt tune can improve them.")
         weights = _default_weights(model) | draft.defaults | draft.implied
     weights |= {name: weights.get(other, 0.0) for name, other in draft.tied.items()}
-    return replace(model, weights={n: w for n, w in weights.items() if n in model.feature_ids})
+    # A stray weight that has the name of one of our tree features must not switch it on.
+    idle = set() if CROSSING in draft.implied else {CROSSING, LABEL_MISMATCH, GAP_MISMATCH}
+    used = model.feature_ids.keys() - idle - {SUBSTITUTION}
+    if loops := int(unary_rules(model.table, looping=True).sum()):
+        _logger.warning(f"{loops:,} rules rewrite a label as itself; search never applies them.")
+    return replace(model, weights={name: w for name, w in weights.items() if name in used})
 
 
 def _default_weights(model: RuleModel) -> dict[str, float]:

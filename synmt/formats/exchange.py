@@ -1,7 +1,7 @@
 """Importing and exporting, whatever the format."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -21,8 +21,8 @@ from synmt.runtime.files import PathLike, check_writable, write_lines
 
 class _Format(Protocol):
     CONFIG: str
-    read_config: Callable[[Path, LmFinder], Draft]
 
+    def read_config(self, path: Path, find_lm: LmFinder) -> Draft: ...
     def read_table(self, path: Path) -> Draft: ...
     def write(self, plan: Plan) -> list[str]: ...
 
@@ -52,7 +52,7 @@ def import_model(
     peer, path = _format(format), Path(path)
     path = path / peer.CONFIG if path.is_dir() else path
     is_config = not _CONFIG_SUFFIXES.isdisjoint(path.suffixes)
-    if reordering is not None and (is_config or peer is not moses):
+    if reordering is not None and (is_config or format != "moses"):
         raise InputError("a reordering table goes with a Moses phrase table")
     given = weights if weights is None or isinstance(weights, Mapping) else read_weights(weights)
 

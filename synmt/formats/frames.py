@@ -26,6 +26,14 @@ def heads_of(table: RuleTable) -> list[str]:
     return [table.labels[label] for label in np.unique(table.rule_labels).tolist()]
 
 
+def unary_rules(table: RuleTable, looping: bool = False) -> Array:
+    """Marks the rules whose source is one gap; if `looping`, one with the rule's own label."""
+    (sources, ids), (signatures, rows) = table.sources, table.signatures
+    unary = (sources.lengths[ids] == 1) & (table.arities == 1)
+    last = signatures.values[signatures.offsets[1:] - 1][rows]
+    return unary & (last == table.rule_labels) if looping else unary
+
+
 def fresh(name: str, taken: Collection[str]) -> str:
     while name in taken:
         name += "_"

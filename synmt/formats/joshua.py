@@ -1,5 +1,6 @@
 """Joshua's models: a rule table, or a `joshua.config` with all that it names."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -27,6 +28,7 @@ _ALIASES = {
 _GLUE, _UNKNOWN, _UNKNOWN_VALUE = "tm_glue_0", "OOVPenalty", -100.0
 _DEFAULTS = {_GLUE: 0.0, _UNKNOWN: 1.0}
 _LANGUAGE_MODELS = "LanguageModel", "StateMinimizingLanguageModel"
+_SETTING = re.compile(r"\s*([\w-]+)\s*=(?!\S+ +[-+\d.eE]+\s*$)(.*)")  # Not the weight of `a=b`.
 # Joshua ignores case, `-` and `_` in a setting's name.
 _SETTINGS = {"tm", "featurefunction", "defaultnonterminal", "goalsymbol", "search", "poplimit"}
 _SETTINGS |= {"topn", "useuniquenbest", "outputformat", "markoovs", "threads", "includealignindex"}
@@ -41,9 +43,8 @@ def read_config(path: Path, find_lm: LmFinder) -> Draft:
     weights: dict[str, float] = {}
 
     def parse(line: str) -> None:
-        name, equals, value = (line := line.partition("#")[0]).partition("=")
-        if equals:
-            settings.append((name.strip().lower().replace("-", "").replace("_", ""), value.split()))
+        if match := _SETTING.fullmatch(line := line.partition("#")[0]):
+            settings.append((re.sub("[-_]", "", match[1].lower()), match[2].split()))
         elif line.strip():
             weights.update(parse_weights(line))
 

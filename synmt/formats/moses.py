@@ -20,7 +20,7 @@ from synmt.formats.moses_rules import LABELS, MosesReader, has_labels, logarithm
 from synmt.formats.reading import first_line
 from synmt.formats.weights import numbered
 from synmt.grammar.framing import pass_through_rules, straight_rule
-from synmt.grammar.labels import CATCH_ALL, target_label
+from synmt.grammar.labels import target_label
 from synmt.grammar.model import LM, LM_UNKNOWN, WORDS
 from synmt.grammar.rule import Gap, Rule
 from synmt.grammar.table import RuleTable
@@ -84,11 +84,19 @@ def _draft(setup: Setup, path: Path) -> Draft:
     tables = [setup.tables[owner] for owner in owners] or setup.tables
     draft.table_limit = _table_limit(tables)
     if not labelled:
-        return _as_phrases(draft, setup, names, next(iter(unknown.values())))
+        return _as_phrases(draft, setup, names, next(iter(unknown.values()), {}))
     limits = sorted({table.span_limit for table in tables})
     refuse_others(path, "a second [max-chart-span] for rules", map(str, limits[1:]))
     draft.span_limit, draft.tied = limits[0] or None, {_MARKERS: names["WordPenalty"]}
-    return _as_grammar(draft, table.select(np.flatnonzero(ordinary)), frame, unknown)
+    table, bridges = table.select(np.flatnonzero(ordinary)), list[Rule]()
+    if reader.has_source_labels:
+        _logger.warning("Source labels are matched with each other, and softly with input trees.")
+        draft.implied |= {CROSSING: -10.0, LABEL_MISMATCH: -10.0}
+        frame, bridges, unknown = _matching_targets(table, frame, unknown)
+    frame = [counting_markers(rule, _MARKERS, -1) for rule in frame]
+    copies = [replace(rule, features=unknown[rule.label]) for rule in pass_through_rules(unknown)]
+    frame = frame or sentence_glue(table, list(unknown), _GLUE)
+    return replace(draft, table=table.extended(bridges + frame + copies))
 
 
 def _table_limit(tables: list[Table]) -> int | None:
@@ -116,15 +124,15 @@ def _as_phrases(
     )
 
 
-def _as_grammar(
-    draft: Draft, table: RuleTable, frame: list[Rule], unknown: dict[str, dict[str, float]]
-) -> Draft:
-    """In Moses a gap takes any rule with its target label; source labels must fit the input tree.
+def _matching_targets(
+    table: RuleTable, frame: list[Rule], unknown: dict[str, dict[str, float]]
+) -> tuple[list[Rule], list[Rule], dict[str, dict[str, float]]]:
+    """The frame, unary rules and unknown words that let `[X][NP]` take every `[...][NP]`.
 
-    Ours match whole labels. So a gap with no source label is offered every label that ends alike.
+    Moses matches only target labels with each other, and we match whole labels.
     """
     labels = [table.labels[label] for label in np.unique(table.signatures.pool.values).tolist()]
-    unknown |= {n: unknown[target_label(n)] for n in labels if target_label(n) in unknown}
+    unknown = unknown | {n: unknown[target_label(n)] for n in labels if target_label(n) in unknown}
     alike: dict[str, list[str]] = {}
     for label in dict.fromkeys([*heads_of(table), *unknown]):
         alike.setdefault(target_label(label), []).append(label)
@@ -134,11 +142,4 @@ def _as_grammar(
         for other in alike.get(label, [])
         if other != label
     ]
-    counted = [counting_markers(rule, _MARKERS, -1) for rule in widened(frame, alike)]
-    copies = [replace(rule, features=unknown[rule.label]) for rule in pass_through_rules(unknown)]
-    frame = counted or sentence_glue(table, list(unknown) or [CATCH_ALL], _GLUE)
-    implied = draft.implied
-    if any(label != target_label(label) for label in labels):
-        _logger.warning("Source labels are matched with each other, and softly with input trees.")
-        implied = implied | {CROSSING: -10.0, LABEL_MISMATCH: -10.0}
-    return replace(draft, table=table.extended(bridges + frame + copies), implied=implied)
+    return widened(frame, alike), bridges, unknown

@@ -1,12 +1,13 @@
 """Writes a model for Moses, so that it gives a derivation the score that we do."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from synmt.formats.frames import counting_markers
+from synmt.formats.frames import counting_markers, unary_rules
 from synmt.formats.moses_rules import FLOOR, LABELS, moses_lines, reordering_lines
 from synmt.formats.plan import ANY_LENGTH, LM_FILE, Plan
 from synmt.formats.sections import section_lines
@@ -20,6 +21,8 @@ from synmt.runtime.files import write_lines
 _WIDEST = 80.0  # The exponential of a feature must fit in single precision.
 _NO_PASS_THROUGH = -1e4  # Moses always passes words through; this makes it a last resort.
 _FACTORS = "input-factor=0 output-factor=0"
+
+_logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -93,6 +96,8 @@ def _write_phrases(ini: _Ini, model: PhraseModel) -> dict[str, list[object]]:
 
 def _write_rules(ini: _Ini) -> dict[str, list[object]]:
     plan = ini.plan
+    if unary := unary_rules(plan.table).sum():
+        _logger.warning(f"Moses loads but never applies the {unary:,} rules that are one gap.")
     ini.add_table(
         "TranslationModel0", "rule-table", plan.table, plan.weights, plan.table_limit or 0
     )

@@ -65,6 +65,7 @@ class MosesReader(TableReader):
     def __init__(self, labelled: bool, constants: dict[str, float]) -> None:
         super().__init__()
         self._labelled, self._constants = labelled, constants
+        self.has_source_labels = False
         self._reordering: dict[tuple[int, int], list[float]] | None = None
         self.source, self.target = cache(self._source), cache(self._target)
         self.side, self.symbol = cache(self._side), cache(self._symbol)
@@ -172,6 +173,7 @@ class MosesReader(TableReader):
         targets: tuple[str, ...],
         numbers: tuple[int, ...],
     ) -> int:
+        self.has_source_labels |= {source_head, *sources} != {CATCH_ALL}
         in_order = [label for _, label in sorted(zip(numbers, targets, strict=True))]
         pairs = zip((source_head, *sources), (target_head, *in_order), strict=True)
         return self.signatures[tuple(t if s == CATCH_ALL else paired_label(s, t) for s, t in pairs)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from synmt.formats.draft import Aliases
-from synmt.formats.frames import fresh, heads_of, relabelled, to_bare_frame, widened
+from synmt.formats.frames import fresh, heads_of, relabelled, to_bare_frame, unary_rules, widened
 from synmt.grammar.framing import glue_rules
 from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL
 from synmt.grammar.model import RuleModel
@@ -56,6 +56,9 @@ class Plan:
             framing = list(dict.fromkeys(relabelled(rule, names) for rule in framing))
         else:
             table = table.select(rules)
+        if (loops := unary_rules(table, looping=True)).any():  # Of no use to us either.
+            _logger.info(f"Left out {loops.sum():,} rules that rewrite a label as itself.")
+            table = table.select(np.flatnonzero(~loops))
         _check_linear(table)
         unknown = {
             rule.label: sum(weights[name] * value for name, value in rule.features.items())

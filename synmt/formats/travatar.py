@@ -97,7 +97,8 @@ def write(plan: Plan) -> list[str]:
     if trees:
         _logger.warning("Travatar takes parsed input, matches it exactly, and has its own glue.")
         weights |= {n: model.weight_of(n) for n in (CROSSING, LABEL_MISMATCH, GAP_MISMATCH)}
-        sections |= {"binarize": ["right"], "consider_trg": [str(model.has_target_trees).lower()]}
+        target_labels = len(table.target_fragments.pool.values) > 0
+        sections |= {"binarize": ["right"], "consider_trg": [str(target_labels).lower()]}
     else:
         glue, goal = plan.bare_glue()
         write_lines(plan.folder / "glue-rules", travatar_lines(glue, trees))

@@ -96,8 +96,8 @@ class _TravatarReader(TableReader):
                 symbols.append(self.symbol(token))
         if unclosed:
             raise ValueError("the source tree lacks a closing bracket")
-        shown = ((label_from(name), *span) for name, *span in nodes if not _HELPER.fullmatch(name))
-        return tuple(symbols), tuple((label, start, stop) for label, start, stop in shown)
+        shown = ((label_from(name), i, j) for name, i, j in nodes if not _HELPER.fullmatch(name))
+        return tuple(symbols), tuple(shown)
 
     def _source(self, text: str) -> _Side:
         tokens = split_words(text)

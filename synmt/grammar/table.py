@@ -261,7 +261,7 @@ class RuleColumns:
         owners = ids.owners
         if self._known is None:
             uses = np.bincount(ids.values[~framing[owners]], minlength=len(names))
-            width = min(np.count_nonzero(uses), _DENSE_FEATURES)
+            width = min(int(np.count_nonzero(uses)), _DENSE_FEATURES)
             ranks = np.argsort(np.argsort(-uses, kind="stable"))
             order = np.argsort(ranks >= width, kind="stable")
             names = [names[name] for name in order]
