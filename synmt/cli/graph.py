@@ -16,6 +16,7 @@ graph = Typer(
 Format = Annotated[
     str | None, Option(help="svg, png, dot, graphml or txt.", show_default="by suffix")
 ]
+Mirror = Annotated[bool, Option(help="Lay a right-to-left sentence out from the right.")]
 Limit = Annotated[
     int | None,
     Option(min=1, help="The most rules or edges in a graph, or the longest span in a chart."),
@@ -32,6 +33,7 @@ def translation(
     rank: view.Rank = 1,
     limit: Limit = None,
     beam: Beam = None,
+    mirror: Mirror = True,
     output: OutputFile = "-",
     format: Format = None,
 ) -> None:
@@ -40,7 +42,7 @@ def translation(
     from synmt.view.inputs import read_sentence
 
     why = synmt.explain(view.load_rules(model), read_sentence(sentence), rank=rank, n=1, beam=beam)
-    why.translation.draw(kind, limit=limit).save(output, format)
+    why.translation.draw(kind, limit=limit, mirror=mirror).save(output, format)
 
 
 @graph.command()
@@ -57,6 +59,7 @@ def rules(
     reorders: view.Reorders = None,
     sort: view.Sort = "count",
     limit: Limit = None,
+    mirror: Mirror = True,
     output: OutputFile = "-",
     format: Format = None,
 ) -> None:
@@ -69,7 +72,7 @@ def rules(
     if not found:
         raise InputError("no rule passes these filters")
     drawn = found[0] if kind in ("trees", "matrix") else found
-    drawn.draw(kind, limit=limit).save(output, format)
+    drawn.draw(kind, limit=limit, mirror=mirror).save(output, format)
 
 
 @graph.command()
@@ -78,6 +81,7 @@ def hierarchy(
     target: Annotated[str, Argument(metavar="TARGET", help="Its translation.")],
     links: Annotated[str, Argument(metavar="LINKS", help='Such as "0-0 1-2 2-1".')],
     kind: Annotated[str, Option(help="matrix or trees.")] = "matrix",
+    mirror: Mirror = True,
     output: OutputFile = "-",
     format: Format = None,
 ) -> None:
@@ -86,4 +90,4 @@ def hierarchy(
     from synmt.view.inputs import read_sentence
 
     nested = synmt.Hierarchy.of(read_sentence(source), read_sentence(target), links)
-    nested.draw(kind).save(output, format)
+    nested.draw(kind, mirror=mirror).save(output, format)

@@ -21,8 +21,6 @@ from synmt.runtime.arrays import Array
 if TYPE_CHECKING:
     from synmt.forest.display import Graph
 
-_ROUNDING = 1e-6
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forest(Drawable):
@@ -65,15 +63,12 @@ class Forest(Drawable):
     def to_networkx(self, limit: int | None = None) -> "Graph":
         """Each node points to its hyperedges, and each hyperedge to its tails.
 
-        `limit` keeps about that many hyperedges: those of the best derivations, each one whole.
+        `limit` keeps that many of the best hyperedges, and the rest of their best derivations.
         """
         nodes, _, edges, tails, _ = self.graph
-        kept = np.arange(len(edges))
-        if limit is not None and limit < len(edges):
-            best = self.inside_outside(VITERBI).through
-            kept = np.flatnonzero(best >= np.sort(best)[-max(limit, 1)] - _ROUNDING)
+        kept = np.arange(len(edges)) if limit is None else self._best_edges(limit)
         graph, heads, posteriors = new_graph(), heads_of(self.graph), self.edge_posteriors()
-        for node in np.unique(heads[kept]).tolist():
+        for node in np.unique(heads[kept])[::-1].tolist():
             (start, stop), score = self.span_of(node), float(nodes["score"][node])
             label = self.node_label(node)
             add_node(graph, f"node:{node}", "node", label, start=start, stop=stop, score=score)
@@ -85,3 +80,19 @@ class Forest(Drawable):
                 if tail != NONE:
                     graph.add_edge(id_, f"node:{tail}", kind="gap", number=number)
         return graph
+
+    def _best_edges(self, count: int) -> Array:
+        heads, tails = heads_of(self.graph), self.graph.tails
+        ranking = np.argsort(-self.inside_outside(VITERBI).through, kind="stable")
+        nodes, firsts = np.unique(tails[ranking], return_index=True)
+        best_user = dict(
+            zip(nodes.tolist(), ranking[firsts // tails.shape[1]].tolist(), strict=True)
+        )
+        kept: set[int] = set()
+        wanted = ranking[:count].tolist()
+        while wanted:
+            if (edge := wanted.pop()) not in kept:
+                kept.add(edge)
+                wanted.append(best_user.get(int(heads[edge]), edge))
+                wanted += self.graph.first_edges[tails[edge][tails[edge] != NONE]].tolist()
+        return np.array(sorted(kept), np.int64)

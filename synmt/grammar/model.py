@@ -99,8 +99,14 @@ class RuleModel:
         return RuleFinder(self.table, np.array(weights, np.float64))
 
     def knows(self, word: str) -> bool:
-        """Whether training saw this source word."""
-        return word in self.table.source_vocabulary
+        """Whether some rule has this source word. A vocabulary may hold more."""
+        return word in self._source_words
+
+    @cached_property
+    def _source_words(self) -> set[str]:
+        symbols = self.table.sources.pool.values
+        used = np.flatnonzero(np.bincount(symbols[symbols >= len(RESERVED)]))
+        return set(self.table.source_vocabulary.decode(used))
 
     def save(self, path: PathLike, *, keep_corpus: bool = False) -> None:
         """People share models, so the training corpus is left out unless `keep_corpus`."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from synmt.forest.display import Graph
 
 PAGE_SIZE = 20
+_SAMPLING = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,9 +39,9 @@ class RuleSet(Sequence[Rule], Drawable):
 
     def _first_ids(self, count: int) -> Array:
         """At least the first `count` of `ids`."""
-        if self.keys is None or "ids" in vars(self) or not 0 < count < len(self) // 100:
+        if self.keys is None or "ids" in vars(self) or not 0 < count < len(self) // _SAMPLING:
             return self.ids
-        lowest = np.partition(self.keys, -count)[-count]
+        lowest = np.sort(self.keys[::_SAMPLING])[-count]  # Enough rules reach this.
         above, tied = np.flatnonzero(self.keys > lowest), np.flatnonzero(self.keys == lowest)
         best = np.append(above, tied[:count])
         return RuleSet(self.table, self.members[best], self.keys[best]).ids

@@ -15,9 +15,7 @@ from synmt.grammar.table import GAP, Pooled, RuleTable
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.errors import InputError
 
-__all__ = ["RuleFinder", "RuleSet"]
-
-_FEW = 100_000  # What is worked out for more rules than this is worked out for all, and kept.
+_UNASKED = -1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +45,9 @@ class RuleFinder:
             keep &= table.counts >= min_count
         ids = np.flatnonzero(keep)
         if reorders is not None:
-            found = reordering(table, ids) if len(ids) < _FEW else self._all_reorders[ids]
-            ids = ids[found == reorders]
+            unasked = ids[self._reorders[ids] == _UNASKED]
+            self._reorders[unasked] = reordering(table, unasked)
+            ids = ids[self._reorders[ids] == reorders]
         return RuleSet(table, ids, self._keys(ids, sort))
 
     def with_source_of(self, rule: Rule) -> RuleSet:
@@ -77,26 +76,29 @@ class RuleFinder:
         if name == "count":
             keys = self.table.counts[ids]
         elif name == "score":
-            keys = self._weighed(ids, self.weights) if len(ids) < _FEW else self._all_scores[ids]
-        elif name in names[: self.table.dense.shape[1]]:
-            keys = self.table.dense[:, names.index(name)][ids]
+            keys = self._scores[ids]
         elif name in names:
-            keys = self._weighed(ids, np.arange(len(names)) == names.index(name))
+            keys = self._weighed(np.arange(len(names)) == names.index(name))[ids]
         else:
             raise InputError(f"cannot sort by {sort!r}; use count, score, {', '.join(names[:20])}")
         return keys if name == sort else -keys
 
-    def _weighed(self, ids: Array, weights: Array) -> Array:
-        dense = self.table.dense[ids]
-        return dense @ weights[: dense.shape[1]] + self.table.sparse.take(ids).dot(weights)
+    def _weighed(self, weights: Array) -> Array:
+        """`RuleTable.scores` in single precision, which is enough to sort by and much quicker."""
+        dense, (features, values) = self.table.dense, self.table.sparse
+        scores = dense @ weights[: dense.shape[1]].astype(np.float32)
+        owners = np.searchsorted(features.offsets, np.arange(len(values)), "right") - 1
+        np.add.at(scores, owners, weights[features.values] * values)
+        return scores
 
     @cached_property
-    def _all_scores(self) -> Array:
-        return self.table.scores(self.weights)
+    def _scores(self) -> Array:
+        return self._weighed(self.weights)
 
     @cached_property
-    def _all_reorders(self) -> Array:
-        return reordering(self.table, np.arange(len(self.table)))
+    def _reorders(self) -> Array:
+        """Whether each rule reorders, filled in as queries ask."""
+        return np.full(len(self.table), _UNASKED, np.int8)
 
 
 def _containing(column: Pooled, vocabulary: Vocabulary, phrase: str) -> Array:

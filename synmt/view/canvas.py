@@ -1,6 +1,8 @@
 """An SVG drawing that grows to hold whatever is put on it. All text is escaped here."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -11,6 +13,19 @@ from synmt.view.text import ems
 Point = tuple[float, float]
 
 FONTS = "Helvetica, Arial, 'Liberation Sans', 'Noto Sans', 'DejaVu Sans', sans-serif"
+# Left to itself, a renderer may set Japanese in a Chinese or a serif font.
+_JAPANESE_FONTS = f"'Noto Sans CJK JP', 'Hiragino Sans', 'Yu Gothic', {FONTS}"
+_KANA = re.compile("[\u3041-\u30ff]")
+_COMMON_SCRIPTS = {
+    "",
+    "LATIN",
+    "GREEK",
+    "CYRILLIC",
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "KATAKANA-HIRAGANA",
+}
 INK, MUTED, FAINT = "#1b1f24", "#69717c", "#d9dde3"
 WORD_SIZE, LABEL_SIZE, NOTE_SIZE = 15, 13, 10
 _PALETTE = "#0b62a4", "#c2500a", "#0a7d58", "#9b3d92", "#8a6d00", "#c02f4a", "#4f52c4", "#087f8c"
@@ -53,7 +68,9 @@ class Canvas:
         ]
         turn = f"rotate({-angle} {x:.1f} {y:.1f})" if angle else None
         place = {"x": x, "y": y + _BASELINE * size, "transform": turn}
-        attributes = _attributes(**place, font_size=size, text_anchor=anchor, **style)
+        attributes = _attributes(
+            **place, font_family=_script_fonts(text), font_size=size, text_anchor=anchor, **style
+        )
         self._parts.append(f"<text {attributes}>{escape(legible(text))}</text>")
 
     def box(self, x: float, y: float, width: float, height: float, **style: object) -> None:
@@ -87,10 +104,11 @@ class Canvas:
         xs, ys = zip(*self._points or [(0, 0)], strict=True)
         x, y = math.floor(min(xs)) - _MARGIN, math.floor(min(ys)) - _MARGIN
         width, height = math.ceil(max(xs)) + _MARGIN - x, math.ceil(max(ys)) + _MARGIN - y
+        fonts = _JAPANESE_FONTS if any(map(_KANA.search, self._parts)) else FONTS
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-                f'viewBox="{x} {y} {width} {height}" font-family="{FONTS}" fill="{INK}" '
+                f'viewBox="{x} {y} {width} {height}" font-family="{fonts}" fill="{INK}" '
                 f'stroke-linejoin="round" {_attributes(aria_label=self._title)}>',
                 f"<rect {_attributes(x=x, y=y, width=width, height=height, fill='#fff')}/>",
                 *self._lines,
@@ -104,6 +122,14 @@ def upright_curve(start: Point, end: Point) -> list[Point]:
     """A cubic curve that leaves and arrives vertically."""
     middle = (start[1] + end[1]) / 2
     return [start, (start[0], middle), (end[0], middle), end]
+
+
+def _script_fonts(text: str) -> str | None:
+    """For a word in one script such as Arabic, its own font: a fallback may well be bold."""
+    scripts = {unicodedata.name(c, "").partition(" ")[0] for c in text if c.isalpha()}
+    if len(scripts) != 1 or scripts <= _COMMON_SCRIPTS:
+        return None
+    return f"'Noto Sans {scripts.pop().title()}', {FONTS}"
 
 
 def _attributes(**values: object) -> str:

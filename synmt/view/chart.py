@@ -7,31 +7,32 @@ import numpy as np
 
 from synmt.grammar.labels import GLUE, GOAL, source_label
 from synmt.grammar.pairing import Span
-from synmt.grammar.translation import TranslationForest
+from synmt.grammar.translation import Translation
 from synmt.view.canvas import FAINT, MUTED, NOTE_SIZE, WORD_SIZE, Canvas, colour_of
-from synmt.view.text import Grid, cells, ems, is_right_to_left
+from synmt.view.text import Grid, cells, direction, ems
 
 _LABEL_SIZE, _HEIGHT, _SPACING = 11, 22, 4
 
 
 class Cell(NamedTuple):
-    labels: list[str]  # The best derivation's, from the top; or else the best hypothesis's.
+    labels: list[str]  # The chosen derivation's, from the top; or else the best hypothesis's.
     hypotheses: int
-    step: int | None  # Its first step in the best derivation.
+    step: int | None  # Its first step in the chosen derivation.
 
     @property
     def text(self) -> str:
         return " › ".join(dict.fromkeys(self.labels))
 
 
-def _cells_of(forest: TranslationForest) -> dict[Span, Cell]:
-    """The spans that some whole derivation uses."""
+def _cells_of(chosen: Translation) -> dict[Span, Cell]:
+    """The spans, in a translation's forest, that some whole derivation uses."""
+    forest = chosen.forest
     found: dict[Span, Cell] = {}
     for node in np.argsort(-forest.graph.nodes["score"], kind="stable").tolist():
         if (label := forest.node_label(node)) not in (GLUE, GOAL):
             cell = found.get(span := forest.span_of(node), Cell([_shown(label)], 0, None))
             found[span] = cell._replace(hypotheses=cell.hypotheses + 1)
-    for number, step in enumerate(forest.best().derivation, 1):
+    for number, step in enumerate(chosen.derivation, 1):
         cell = found.get(span := (step.start, step.stop), Cell([], 1, None))
         cell = cell if cell.step else Cell([], cell.hypotheses, number)
         found[span] = cell._replace(labels=[*cell.labels, _shown(step.rule.label)])
@@ -47,9 +48,9 @@ def _rows(spans: dict[Span, Cell]) -> dict[int, int]:
     return {size: row for row, size in enumerate(sorted({j - i for i, j in spans}), 1)}
 
 
-def chart_svg(forest: TranslationForest, up_to: int | None = None) -> str:
-    canvas, words = Canvas("Chart"), forest.source.words
-    whole, sign = _cells_of(forest), -1 if is_right_to_left(words) else 1
+def chart_svg(chosen: Translation, up_to: int | None, mirror: bool) -> str:
+    canvas, words = Canvas("Chart"), chosen.forest.source.words
+    whole, sign = _cells_of(chosen), direction(words, mirror)
     rows = _rows(whole)
     widths = [ems(cell.text) * _LABEL_SIZE + 8 for cell in whole.values()]
     width = max([30, *widths, *(ems(word) * WORD_SIZE for word in words)])
@@ -75,9 +76,9 @@ def chart_svg(forest: TranslationForest, up_to: int | None = None) -> str:
     return canvas.svg()
 
 
-def chart_text(forest: TranslationForest, up_to: int | None = None) -> str:
-    """The best derivation's cells are in brackets."""
-    spans, words = _cells_of(forest), forest.source.words
+def chart_text(chosen: Translation, up_to: int | None) -> str:
+    """The chosen derivation's cells are in brackets."""
+    spans, words = _cells_of(chosen), chosen.forest.source.words
     texts = {span: f"[{cell.text}]" if cell.step else cell.text for span, cell in spans.items()}
     pitch = max(map(cells, [*texts.values(), *words]), default=0) + 1
     grid = Grid()

@@ -131,7 +131,7 @@ class Explanation:
 
     def _shares(self, features: dict[str, float]) -> list[Share]:
         weights = {name: self.model.weights.get(name, 0.0) for name in features}
-        scores = {name: weights[name] * value for name, value in features.items()}
+        scores = {name: weights[name] * value for name, value in features.items() if weights[name]}
         size = sum(map(abs, scores.values())) or 1.0
         return [
             Share(name, features[name], weights[name], scores[name], abs(scores[name]) / size)

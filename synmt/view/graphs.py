@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from synmt.forest.display import legible
 from synmt.view.canvas import INK, LABEL_SIZE, MUTED, Canvas, Point, colour_of
@@ -12,7 +12,14 @@ from synmt.view.text import ems, symbol_by_symbol
 if TYPE_CHECKING:
     from synmt.forest.display import Graph
 
-_INCH, _LINE, _PADDING, _ARROW, _WRAP = 72, 17, 7, 8, 36
+_INCH, _LINE, _PADDING, _ARROW, _WRAP = 72, 17, 7, 8, 48
+_PAGE = 4, 3  # The shape that a graph should fit best.
+
+
+class _Plan(NamedTuple):
+    places: dict[str, Point]
+    routes: dict[tuple[str, str], list[Point]]  # A cubic spline's points, then its arrow's tip.
+    size: float  # Of the smallest page that holds it.
 
 
 def to_dot(graph: "Graph") -> str:
@@ -45,19 +52,21 @@ def _lines(data: Mapping[str, Any]) -> list[str]:
     return [symbol_by_symbol(line) for lines in wrapped for line in lines]
 
 
-def graph_svg(graph: "Graph", direction: str = "TB") -> str:
-    """`direction` is Graphviz's: TB from top to bottom, or LR from left to right."""
+def graph_svg(graph: "Graph") -> str:
+    """Layers run downwards or rightwards, whichever fits a page better."""
     canvas = Canvas("Graph")
     lines = {node: _lines(data) for node, data in graph.nodes.items()}
     sizes = {
         node: (max(map(ems, text)) * LABEL_SIZE + 2 * _PADDING, len(text) * _LINE + _PADDING)
         for node, text in lines.items()
     }
-    places, routes = _lay_out(graph, sizes, direction)
+    places, routes, _ = min(
+        (_lay_out(graph, sizes, way) for way in ("TB", "LR")), key=lambda plan: plan.size
+    )
     heaviest = max((data.get("weight", 0) for data in graph.edges.values()), default=0)
     for edge, (*route, tip) in routes.items():
         weight = graph.edges[edge].get("weight")
-        width = 0.5 + 4 * math.sqrt(weight / heaviest) if weight else 1.0
+        width = 0.5 + 4 * weight / heaviest if weight else 1.0
         canvas.path(
             "M{}" + "C{} {} {}" * (len(route) // 3), route, stroke=MUTED, stroke_width=width
         )
@@ -79,10 +88,8 @@ def _draw_arrowhead(canvas: Canvas, base: Point, tip: Point, width: float) -> No
     canvas.line(*corners, fill=MUTED)
 
 
-def _lay_out(
-    graph: "Graph", sizes: Mapping[str, Point], direction: str
-) -> tuple[dict[str, Point], dict[tuple[str, str], list[Point]]]:
-    """Graphviz places blank boxes. A route is a cubic spline's points, then its arrow's tip."""
+def _lay_out(graph: "Graph", sizes: Mapping[str, Point], direction: str) -> _Plan:
+    """Graphviz places blank boxes, and never sees the words."""
     from pygraphviz import AGraph
 
     ids = {node: number for number, node in enumerate(graph)}
@@ -104,7 +111,9 @@ def _lay_out(
     for tail, head in graph.edges:
         tip, *route = map(point, plan.get_edge(ids[tail], ids[head]).attr["pos"].split())
         routes[tail, head] = [*route, tip]
-    return {node: point(plan.get_node(ids[node]).attr["pos"]) for node in graph}, routes
+    places = {node: point(plan.get_node(ids[node]).attr["pos"]) for node in graph}
+    width, height = map(float, plan.graph_attr["bb"].split(",")[2:])
+    return _Plan(places, routes, max(width / _PAGE[0], height / _PAGE[1]))
 
 
 def graph_text(graph: "Graph") -> str:

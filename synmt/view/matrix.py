@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from synmt.grammar.labels import CATCH_ALL, GLUE
 from synmt.grammar.pairing import SOURCE, TARGET, Pair, Pairing, holds
 from synmt.view.canvas import FAINT, INK, LABEL_SIZE, WORD_SIZE, Canvas, colour_of
-from synmt.view.text import columns, ems
+from synmt.view.text import cells, columns, ems
 
 _CELL, _DOT, _INSET = 26, 9, 2.5
+_LONG_VOWEL = "ー"
 _SHADES = " ░▒▓"
 
 
@@ -25,8 +26,9 @@ def matrix_svg(pairing: Pairing) -> str:
         canvas.line((column * cell, 0), (column * cell, height), stroke=FAINT)
     for row, word in enumerate(source):
         canvas.text(-8, (row + 0.5) * cell, word, WORD_SIZE, "end")
+    stacked = all(cells(word) == 2 * len(word) or len(word) == 1 for word in target)
     for column, word in enumerate(target):
-        canvas.text((column + 0.5) * cell - 2, -10, word, WORD_SIZE, "start", angle=55)
+        _draw_heading(canvas, (column + 0.5) * cell, word, stacked)
 
     margins: defaultdict[int, float] = defaultdict(lambda: width + 10)
     for pair, (top, bottom, left, right) in zip(pairs, insets, strict=True):
@@ -41,6 +43,16 @@ def matrix_svg(pairing: Pairing) -> str:
         x, y = (column + 0.5) * cell - _DOT / 2, (row + 0.5) * cell - _DOT / 2
         canvas.box(x, y, _DOT, _DOT, rx=_DOT / 2, fill=INK)
     return canvas.svg()
+
+
+def _draw_heading(canvas: Canvas, x: float, word: str, stacked: bool) -> None:
+    """Chinese, Japanese and Korean can be written downwards; other scripts slant."""
+    if not stacked:
+        canvas.text(x - 2, -10, word, WORD_SIZE, "start", angle=55)
+        return
+    for place, character in enumerate(word, -len(word)):
+        turn = 90 if character == _LONG_VOWEL else 0
+        canvas.text(x, 2 + place * (WORD_SIZE + 1), character, WORD_SIZE, angle=turn)
 
 
 def _boxes(pairing: Pairing) -> list[Pair]:

@@ -2,18 +2,19 @@
 
 import io
 import logging
+import unicodedata
 from html import escape
 from xml.etree import ElementTree
 
 import numpy as np
 import resvg_py
 from PIL import Image
-from rich.cells import cell_len
 
 from synmt.view.canvas import FONTS
 
 _ZOOM, _MOST_PIXELS = 2, 50_000_000
 _IN_NO_FONT = "\U0010fffd"
+_UNSEEN = "Cf", "Mn", "Me"  # Formatting, and marks that need a letter to sit on.
 _CELL = 32
 _MOST_NAMED = 20
 
@@ -34,7 +35,9 @@ def to_png(svg: str) -> bytes:
 
 def missing_characters(text: str) -> list[str]:
     """Draw each character, and see which look the same as one that no font has."""
-    characters = [c for c in dict.fromkeys(text) if c.isprintable() and c.strip() and cell_len(c)]
+    characters = [
+        c for c in dict.fromkeys(text) if c.strip() and unicodedata.category(c) not in _UNSEEN
+    ]
     samples = [_IN_NO_FONT, *characters]
     rows = "".join(
         f'<text x="4" y="{row * _CELL + 20}">{escape(character)}</text>'

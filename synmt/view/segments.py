@@ -4,19 +4,19 @@ from itertools import accumulate
 
 from synmt.grammar.translation import Segment
 from synmt.view.canvas import WORD_SIZE, Canvas, colour_of, upright_curve
-from synmt.view.text import columns, ems, is_right_to_left
+from synmt.view.text import columns, direction, ems
 
 _HEIGHT, _PADDING, _WORD_SPACE, _SPACING, _BAND = 28, 7, 6, 8, 7
 
 
-def segments_svg(segments: list[Segment]) -> str:
+def segments_svg(segments: list[Segment], mirror: bool) -> str:
     """`segments` are in the target's order."""
     canvas = Canvas("Segments")
     in_order = sorted(segments)
     colours = {segment.start: colour_of(n) for n, segment in enumerate(in_order, 1)}
     gap = min(60 + 8 * len(segments), 180)
-    tops = _draw_row(canvas, [(s.source, colours[s.start]) for s in in_order], -_HEIGHT)
-    bottoms = _draw_row(canvas, [(s.target, colours[s.start]) for s in segments], gap)
+    tops = _draw_row(canvas, [(s.source, colours[s.start]) for s in in_order], -_HEIGHT, mirror)
+    bottoms = _draw_row(canvas, [(s.target, colours[s.start]) for s in segments], gap, mirror)
     for segment, bottom in zip(segments, bottoms, strict=True):
         top = tops[in_order.index(segment)]
         down = upright_curve((top - _BAND, 0), (bottom - _BAND, gap))
@@ -26,9 +26,11 @@ def segments_svg(segments: list[Segment]) -> str:
     return canvas.svg()
 
 
-def _draw_row(canvas: Canvas, phrases: list[tuple[list[str], str]], y: float) -> list[float]:
+def _draw_row(
+    canvas: Canvas, phrases: list[tuple[list[str], str]], y: float, mirror: bool
+) -> list[float]:
     """Draw boxed phrases side by side, centred on 0, and give their middles."""
-    sign = -1 if is_right_to_left(word for words, _ in phrases for word in words) else 1
+    sign = direction((word for words, _ in phrases for word in words), mirror)
     slots = [[ems(word) * WORD_SIZE + _WORD_SPACE for word in words] for words, _ in phrases]
     widths = [sum(phrase) + 2 * _PADDING for phrase in slots]
     x, middles = -(sum(widths) + _SPACING * (len(widths) - 1)) / 2, []

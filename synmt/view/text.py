@@ -30,9 +30,10 @@ def cells(text: str) -> int:
     return cell_len(legible(text))
 
 
-def is_right_to_left(words: Iterable[str]) -> bool:
+def direction(words: Iterable[str], mirror: bool) -> int:
+    """What to multiply x by: -1 to `mirror` words that are mostly read from the right, else 1."""
     kinds = Counter(map(unicodedata.bidirectional, "".join(words)))
-    return kinds["R"] + kinds["AL"] > kinds["L"]
+    return -1 if mirror and kinds["R"] + kinds["AL"] > kinds["L"] else 1
 
 
 def symbol_by_symbol(text: str) -> str:

@@ -3,21 +3,52 @@
 from collections import defaultdict
 
 from synmt.grammar.pairing import SIDES, SOURCE, TARGET, Pairing, Span, Vertex, holds, leaf_id
-from synmt.view.canvas import INK, LABEL_SIZE, MUTED, NOTE_SIZE, WORD_SIZE, Canvas, colour_of
+from synmt.view.canvas import INK, LABEL_SIZE, MUTED, NOTE_SIZE, WORD_SIZE, Canvas, Point, colour_of
 from synmt.view.layout import Layout, lay_out
-from synmt.view.text import Grid, cells, ems, is_right_to_left
+from synmt.view.text import Grid, cells, direction, ems
 
-_LEVEL, _HALF_HEIGHT, _PADDING, _SPACING = 40, 10, 6, 8
+_LEVEL, _HALF_HEIGHT, _PADDING, _SPACING = 35, 10, 6, 8
+_WIDEST_SLANT = 150  # Flatter branches would run together, so all are then drawn square.
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # A branch's piece, by whether it goes (left, right, to the parent, to a child).
 _BRANCHES = " ╷╵│╶┌└├╴┐┘┤─┬┴┼"
 _UPSIDE_DOWN = str.maketrans("┌└┐┘┬┴", "└┌┘┐┴┬")
 
 
-def trees_svg(pairing: Pairing) -> str:
+def trees_svg(pairing: Pairing, mirror: bool) -> str:
     canvas = Canvas(" → ".join(" ".join(parse.words) for parse in pairing.parses))
     sides = [pairing.vertices(side) for side in SIDES]
-    layouts = [_lay_out_side(vertices) for vertices in sides]
+    layouts = [_lay_out_side(vertices, mirror) for vertices in sides]
+
+    half_gap = _draw_links(canvas, pairing, layouts)
+    reaches = (
+        abs(at.x[v.id] - at.x[v.parent])
+        for at, vs in zip(layouts, sides, strict=True)
+        for v in vs
+        if v.parent
+    )
+    square = max(reaches, default=0) > _WIDEST_SLANT
+    for side, outwards in ((SOURCE, -1), (TARGET, 1)):
+        layout = layouts[side]
+        base = half_gap + _HALF_HEIGHT + 2
+        y = {id_: outwards * (base + level * _LEVEL) for id_, level in layout.level.items()}
+        for vertex in sides[side]:
+            x = layout.x[vertex.id]
+            if vertex.parent:
+                parent = layout.x[vertex.parent], y[vertex.parent]
+                canvas.line(*_branch_points(parent, (x, y[vertex.id]), square), stroke=MUTED)
+            pair = vertex.pair or pairing.innermost(side, vertex.span)
+            with canvas.group(
+                data_id=vertex.id,
+                data_partners=" ".join(_partners(pairing, side, vertex, sides[1 - side])),
+                data_step=pair and pair.number,
+            ):
+                _draw_vertex(canvas, vertex, x, y[vertex.id])
+    return canvas.svg()
+
+
+def _draw_links(canvas: Canvas, pairing: Pairing, layouts: list[Layout]) -> float:
+    """Draw the links about height 0, and give how far they reach either way."""
 
     def ends(i: int, j: int) -> tuple[float, float]:
         return layouts[SOURCE].x[leaf_id(SOURCE, i)], layouts[TARGET].x[leaf_id(TARGET, j)]
@@ -37,32 +68,22 @@ def trees_svg(pairing: Pairing) -> str:
         top, bottom = ends(gap.spans[SOURCE][0], gap.spans[TARGET][0])
         style = {"stroke": colour_of(gap.number), "stroke_width": 1.5, "stroke_dasharray": "5 3"}
         canvas.curve((top, -half_gap), (bottom, half_gap), **style)
-
-    for side, outwards in ((SOURCE, -1), (TARGET, 1)):
-        layout = layouts[side]
-        base = half_gap + _HALF_HEIGHT + 2
-        y = {id_: outwards * (base + level * _LEVEL) for id_, level in layout.level.items()}
-        for vertex in sides[side]:
-            x = layout.x[vertex.id]
-            if vertex.parent:  # Slant for one level, then go straight, clear of other labels.
-                fork = y[vertex.parent] - outwards * _HALF_HEIGHT
-                knee = y[vertex.parent] - outwards * (_LEVEL - _HALF_HEIGHT)
-                points = (x, knee), (x, y[vertex.id] + outwards * _HALF_HEIGHT)
-                canvas.line((layout.x[vertex.parent], fork), *points, stroke=MUTED)
-            pair = vertex.pair or pairing.innermost(side, vertex.span)
-            with canvas.group(
-                data_id=vertex.id,
-                data_partners=" ".join(_partners(pairing, side, vertex, sides[1 - side])),
-                data_step=pair and pair.number,
-            ):
-                _draw_vertex(canvas, vertex, x, y[vertex.id])
-    return canvas.svg()
+    return half_gap
 
 
-def _lay_out_side(vertices: list[Vertex]) -> Layout:
-    """Centred on 0, and mirrored for a language that is read from the right."""
+def _branch_points(parent: Point, child: Point, square: bool) -> list[Point]:
+    """Cross over within one level, then go straight, clear of other labels."""
+    way = 1 if child[1] > parent[1] else -1
+    fork, knee = parent[1] + way * _HALF_HEIGHT, parent[1] + way * (_LEVEL - _HALF_HEIGHT)
+    bar = (fork + knee) / 2
+    bends = [(parent[0], bar), (child[0], bar)] if square else [(child[0], knee)]
+    return [(parent[0], fork), *bends, (child[0], child[1] - way * _HALF_HEIGHT)]
+
+
+def _lay_out_side(vertices: list[Vertex], mirror: bool) -> Layout:
+    """Centred on 0."""
     layout = lay_out(vertices, lambda vertex: _width(vertex) + _SPACING)
-    sign = -1 if is_right_to_left(v.text for v in vertices if v.kind == "word") else 1
+    sign = direction((vertex.text for vertex in vertices if vertex.kind == "word"), mirror)
     return layout._replace(x={id_: sign * (x - layout.width / 2) for id_, x in layout.x.items()})
 
 
