@@ -34,6 +34,7 @@ _EXPORTS = {
     "view.drawing": ["draw"],
     "view.explanation": ["explain"],
     "view.explorer": ["explore"],
+    "word.model": ["WordModel"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)

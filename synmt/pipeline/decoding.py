@@ -14,6 +14,7 @@ from synmt.phrase.model import PhraseModel
 from synmt.pipeline.parsing import parsed_by
 from synmt.runtime.errors import InputError, SynmtError
 from synmt.runtime.parallel import ordered_map
+from synmt.word.model import WordModel
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -160,6 +161,10 @@ def _new_decoder(model: RuleModel) -> _Decoder:
         from synmt.chart.decoder import ChartDecoder
 
         return ChartDecoder(model)
+    if isinstance(model, WordModel):
+        from synmt.word.decoder import GreedyDecoder
+
+        return GreedyDecoder(model)
     from synmt.phrase.decoder import StackDecoder
 
     assert isinstance(model, PhraseModel)

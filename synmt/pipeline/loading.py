@@ -5,8 +5,11 @@ from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.phrase.model import PhraseModel
 from synmt.runtime import storage
 from synmt.runtime.files import PathLike, format_suffix
+from synmt.word.model import WordModel
 
-_KINDS: dict[str, type[RuleModel]] = {model.KIND: model for model in (TreeGrammar, PhraseModel)}
+_KINDS: dict[str, type[RuleModel]] = {
+    model.KIND: model for model in (TreeGrammar, PhraseModel, WordModel)
+}
 
 
 def load(path: PathLike) -> RuleModel:

@@ -1,0 +1,1 @@
+"""The word-for-word baseline: Model III as a noisy channel, searched greedily."""
