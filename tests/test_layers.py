@@ -12,9 +12,9 @@ import synmt
 LAYERS = [
     "runtime",
     "corpus",
-    "forest alignment lm parser",
+    "forest alignment lm parser rescoring",
     "grammar",
-    "chart phrase",
+    "chart phrase word",
     "induction",
     "tuning semantics",
     "formats",

@@ -40,6 +40,8 @@ _MOST_SPANS_NAMED = 8
 
 class ChartDecoder:
     def __init__(self, grammar: TreeGrammar) -> None:
+        if grammar.style == "written":
+            grammar.check_linear()
         self.grammar = grammar
         self._index = grammar.index
         self._reader = EvidenceReader(grammar)
@@ -50,6 +52,7 @@ class ChartDecoder:
     def search(self, source: Parse, beam: int | None, whole: bool) -> ChartForest:
         """The forest of a sentence: all that search kept if `whole`, else the best derivation."""
         grammar, table, words = self.grammar, self.grammar.table, source.words
+        whole = whole or grammar.rescorer is not None
         width = min(grammar.span_limit or _UNLIMITED, len(words) + 1)
         evidence = self._evidence(source, width)
         sentence = Sentence(
@@ -122,7 +125,7 @@ class ChartDecoder:
 
     def _explain_failure(self, chart: Chart, words: list[str]) -> str:
         table = self.grammar.table
-        unknown = dict.fromkeys(word for word in words if word not in table.source_vocabulary)
+        unknown = dict.fromkeys(word for word in words if not self.grammar.knows(word))
         if unknown:
             return f"no derivation: the grammar lacks {', '.join(map(repr, unknown))}"
         nodes = chart.arena.nodes[: chart.used["nodes"][0]]

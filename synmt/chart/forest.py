@@ -8,13 +8,16 @@ from operator import attrgetter
 import numpy as np
 
 from synmt.chart.evidence import Evidence
+from synmt.chart.links import derivation_links
 from synmt.corpus.trees import Node, Parse
 from synmt.forest.hypergraph import NONE
+from synmt.forest.kbest import Derivations, kbest
 from synmt.forest.semirings import heads_of
 from synmt.grammar.derivation import Derivation, Placed, in_source, in_target, tree_nodes
 from synmt.grammar.labels import GLUE, GOAL, SENTENCE, WILDCARD, source_label, target_label
 from synmt.grammar.rule import Gap, Marker, Rule, Symbol
-from synmt.grammar.translation import TranslationForest
+from synmt.grammar.table import FeatureRows
+from synmt.grammar.translation import Translation, TranslationForest
 from synmt.grammar.tree_grammar import (
     CROSSING,
     GAP_MISMATCH,
@@ -22,13 +25,40 @@ from synmt.grammar.tree_grammar import (
     SUBSTITUTION,
     TreeGrammar,
 )
+from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
 from synmt.runtime.arrays import Array, Ragged
+
+RESCORED = 100  # How many of the best translations a rescorer sees.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChartForest(TranslationForest):
     model: TreeGrammar
     evidence: Evidence
+
+    def best(self) -> Translation:
+        return self.kbest(1)[0] if self.model.rescorer else super().best()
+
+    def kbest(self, n: int, distinct: bool = True) -> list[Translation]:
+        """A grammar's rescorer reranks the forest's best, and adds its features to their scores."""
+        if not self.model.rescorer or n < 1:
+            return super().kbest(n, distinct)
+        found = kbest(self.graph, max(n, RESCORED), distinct)
+        weights = [self.model.weight_of(name) for name in RESCORER_FEATURES]
+        found = found._replace(scores=found.scores + (self._rescore(found) * weights).sum(axis=1))
+        return self.translations(found.take(np.argsort(-found.scores, kind="stable")[:n]))
+
+    def features(self, found: Derivations) -> FeatureRows:
+        if not self.model.rescorer:
+            return super().features(found)
+        ids = [self.model.feature_ids[name] for name in RESCORER_FEATURES]
+        return super().features(found).beside(ids, self._rescore(found))
+
+    def _rescore(self, found: Derivations) -> Array:
+        assert self.model.rescorer
+        source = self.model.table.source_vocabulary.encode(self.source.words)
+        links = derivation_links(self.graph, found, self.model.table)
+        return self.model.rescorer.features(source, found.words, links)
 
     def step_features(self, steps: Ragged) -> dict[str, Array]:
         graph, states = self.graph, self.model.states

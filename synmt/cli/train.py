@@ -51,6 +51,12 @@ def train(
     target_treebank: Treebank = None,
     parser: Annotated[bool, Option(help="Learn a parser from the source trees.")] = True,
     tune: Annotated[bool, Option(help="Without --dev, tune on held-out pairs.")] = True,
+    rescore: Annotated[
+        bool, Option(help="Train networks that rerank the best translations.")
+    ] = True,
+    keep_corpus: Annotated[
+        bool, Option("--keep-corpus", help="Save a copy of the corpus, for the rules' examples.")
+    ] = False,
     seed: Seed = 0,
     source_format: SourceFormat = None,
     target_format: TargetFormat = None,
@@ -77,10 +83,11 @@ def train(
         target_treebank=target_treebank,
         parser=parser,
         tune=tune,
+        rescore=rescore,
         seed=seed,
         threads=threads,
     )
-    model.save(output)
+    model.save(output, keep_corpus=keep_corpus)
     _logger.info(
         f"Saved {len(model):,} {model.style} rules from {len(corpus):,} pairs in {output}."
     )
@@ -115,7 +122,7 @@ def tune(
         beam=beam,
         threads=threads,
     )
-    tuned.save(output or model)
+    tuned.save(output or model, keep_corpus=tuned.corpus is not None)
     for name, weight in tuned.weights.items():
         print(f"{name} {weight:.6g}")
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from synmt.grammar.framing import glue_rules, pass_through_rules, start_rules
 from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL, WILDCARD, target_label
-from synmt.grammar.model import LM, RuleModel
+from synmt.grammar.model import LM, WORDS, RuleModel
 from synmt.grammar.notation import format_rule, parse_rules
 from synmt.grammar.rule import LOG_PROBABILITY, Rule
 from synmt.grammar.table import RuleTable
 from synmt.lm.model import LanguageModel
 from synmt.parser.model import Pcfg
+from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
+from synmt.rescoring.model import Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, read_lines
@@ -36,6 +38,7 @@ class TreeGrammar(RuleModel):
     strict: bool = True  # Whether a gap takes only its own label. Otherwise others cost extra.
     span_limit: int | None = None  # The most words that a rule may cover. Glue covers any.
     parser: Pcfg | None = None  # Parses plain input.
+    rescorer: Rescorer | None = None  # Reranks the best translations.
     target_root: str | None = None  # The target treebank's wrapper, such as ROOT.
 
     @classmethod
@@ -83,8 +86,8 @@ class TreeGrammar(RuleModel):
         return "".join(f"{format_rule(rule, scores=True)}\n" for rule in rules)
 
     def check_linear(self) -> None:
-        """A language model can only score targets that use each gap once."""
-        if self.language_model:
+        """Search can only score the words of targets that use each gap once."""
+        if self.language_model or self.weight_of(WORDS):
             targets = self.table.targets
             gaps = targets.pool.where(targets.pool.values < 0)
             distinct = np.unique(gaps.owners << 32 | -gaps.values) >> 32
@@ -94,12 +97,13 @@ class TreeGrammar(RuleModel):
             for rule in np.flatnonzero(once[targets.ids] != self.table.arities)[:1].tolist():
                 raise InputError(
                     f"{self.table[rule]} copies or drops a gap, so it cannot be used with a "
-                    "language model"
+                    "language model or a weight on words"
                 )
 
     @property
     def decoder_features(self) -> list[str]:
-        return [*super().decoder_features, CROSSING, LABEL_MISMATCH, GAP_MISMATCH, SUBSTITUTION]
+        own = [CROSSING, LABEL_MISMATCH, GAP_MISMATCH, SUBSTITUTION]
+        return [*super().decoder_features, *own, *(RESCORER_FEATURES if self.rescorer else ())]
 
     @property
     def has_source_trees(self) -> bool:

@@ -8,13 +8,16 @@ from synmt.corpus.vocabulary import UNKNOWN
 from synmt.grammar.table import Pooled, RuleTable
 from synmt.induction.phrases import AlignedText
 from synmt.runtime.arrays import Array
-from synmt.runtime.jit import inline, lean
+from synmt.runtime.jit import inline, lean, wide
 from synmt.runtime.parallel import ordered_map
 from synmt.runtime.rows import row_of
 from synmt.runtime.tables import MISSING, find, new_table, pair_key, set_default
 
 NULL = UNKNOWN  # No word of a training corpus has this id.
+# The log weight by each word's links; by its likeliest partner in the rule; words with no link.
+LINKED, BEST, UNLINKED = range(3)
 _SHARD_RULES = 200_000
+_LEAST = 1e-300
 
 
 class Lexicon(NamedTuple):
@@ -38,9 +41,9 @@ def count_lexicon(text: AlignedText) -> Lexicon:
     return lexicon
 
 
-def lexical_weights(lexicon: Lexicon, table: RuleTable, rules: Array, threads: int | None) -> Array:
-    """For each of `rules`, the log weight of its target given its source, and the reverse."""
-    weights = np.zeros((len(rules), 4), np.float32)
+def lexical_scores(lexicon: Lexicon, table: RuleTable, rules: Array, threads: int | None) -> Array:
+    """Indexed by rule, direction (target given source first) and kind of score."""
+    weights = np.zeros((len(rules), 2, 3), np.float32)
 
     def weigh(start: int) -> None:
         part = slice(start, start + _SHARD_RULES)
@@ -74,20 +77,23 @@ def _weigh(
         links = row_of(alignments.pool, alignments.ids[rule])
         for direction in range(2):
             given, words = (target, source) if direction else (source, target)
+            linked = best = 1.0
             for place, word in enumerate(words):
                 if word < 0:
                     continue
+                alone = likeliest = _probability(lexicon, direction, wide(NULL), word)
                 total, count = 0.0, 0
-                for link in range(0, len(links), 2):
-                    if links[link + 1 - direction] == place:
-                        total += _probability(
-                            lexicon, direction, given[links[link + direction]], word
-                        )
-                        count += 1
-                mean = total / count if count else _probability(lexicon, direction, NULL, word)
-                out[index, direction] += np.log(mean)
-                best = _probability(lexicon, direction, NULL, word)
-                for other in given:
-                    if other >= 0:
-                        best = max(best, _probability(lexicon, direction, other, word))
-                out[index, 2 + direction] += np.log(best)
+                for other in range(len(given)):
+                    if given[other] >= 0:
+                        chance = _probability(lexicon, direction, wide(given[other]), word)
+                        likeliest = max(likeliest, chance)
+                        for link in range(0, len(links), 2):
+                            if (
+                                links[link + direction] == other
+                                and links[link + 1 - direction] == place
+                            ):
+                                total, count = total + chance, count + 1
+                linked, best = linked * (total / count if count else alone), best * likeliest
+                out[index, direction, UNLINKED] += count == 0
+            out[index, direction, LINKED] = np.log(linked + _LEAST)
+            out[index, direction, BEST] = np.log(best + _LEAST)

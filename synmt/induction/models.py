@@ -9,7 +9,14 @@ from synmt.grammar.table import RuleTable
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.extraction import extract_rules
 from synmt.induction.phrases import AlignedText
-from synmt.induction.styles import PHRASE, TABLE_LIMIT, Style, default_weights, limits_of
+from synmt.induction.styles import (
+    PHRASE,
+    PHRASE_TABLE_LIMIT,
+    TABLE_LIMIT,
+    Style,
+    default_weights,
+    limits_of,
+)
 from synmt.lm.model import LanguageModel
 from synmt.parser.model import Pcfg
 from synmt.phrase.model import PhraseModel, phrase_frame
@@ -33,11 +40,16 @@ def build_model(
     limits = limits_of(style, strict)
     text = AlignedText.of(corpus, links, style.source_trees, style.target_trees)
     table = extract_rules(corpus, text, limits, style == PHRASE, threads)
+    if not len(table):
+        raise InputError("the links allow no short phrase pair, so there are no rules to learn")
     weights = default_weights(style, strict)
     if style == PHRASE:
         table = table.extended(phrase_frame())
         return PhraseModel(
-            table=table, weights=weights, language_model=language_model, table_limit=TABLE_LIMIT
+            table=table,
+            weights=weights,
+            language_model=language_model,
+            table_limit=PHRASE_TABLE_LIMIT,
         )
     if strict:
         open_classes = _open_classes(table)

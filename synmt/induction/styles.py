@@ -7,6 +7,7 @@ from synmt.grammar.model import LM, LM_UNKNOWN, WORDS
 from synmt.grammar.tree_grammar import CROSSING, GAP_MISMATCH, LABEL_MISMATCH, SUBSTITUTION
 from synmt.induction.phrases import Limits
 from synmt.phrase.model import DISTORTION, REORDERING
+from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
 from synmt.runtime.errors import InputError
 
 
@@ -30,28 +31,37 @@ STYLES = (
     WORD,
 )
 
-SOFT_LIMITS = Limits(source_span=15, target_span=30, symbols=5, gaps=2)
+SOFT_LIMITS = Limits(source_span=15, target_span=30, symbols=5, gaps=2, loose=True)
 STRICT_LIMITS = Limits(source_span=40, target_span=80, symbols=5, gaps=2, strict=True)
-MINIMAL_LIMITS = SOFT_LIMITS._replace(symbols=0, gaps=0, strict=True)
+MINIMAL_LIMITS = SOFT_LIMITS._replace(symbols=0, gaps=0, loose=False, strict=True)
 PHRASE_LIMITS = Limits(source_span=7, target_span=7, symbols=7, gaps=0, loose=True)
-TABLE_LIMIT = 20
+TABLE_LIMIT, PHRASE_TABLE_LIMIT = 50, 20
 
+# About the mean of tuned weights, over several language pairs and sizes.
 _COMMON_WEIGHTS = {
-    "target_given_source": 0.2,
-    "source_given_target": 0.2,
-    "lexical_target_given_source": 0.1,
-    "lexical_source_given_target": 0.2,
-    "seen_once": -0.4,
-    "source_seen_once": -0.2,
-    "rules": 0.0,
+    "target_given_source": 0.35,
+    "smoothed_target_given_source": 0.3,
+    "lexical_target_given_source": -0.2,
+    "best_lexical_target_given_source": 0.45,
+    "source_given_target": 0.4,
+    "smoothed_source_given_target": 0.2,
+    "lexical_source_given_target": 0.3,
+    "best_lexical_source_given_target": 0.25,
+    "seen_once": -0.7,
+    "seen_twice": -0.3,
+    "source_seen_once": -0.4,
+    "target_seen_once": -0.2,
+    "rules": -0.1,
     "pass_through": -2.0,
-    LM: 0.4,
+    LM: 1.0,
     LM_UNKNOWN: -1.0,
-    WORDS: 0.7,
+    WORDS: 1.0,
 }
-_PHRASE_WEIGHTS = {DISTORTION: 0.1, **dict.fromkeys(REORDERING, 0.2)}
-_SOURCE_WEIGHTS = {CROSSING: -0.2, LABEL_MISMATCH: -0.2, GAP_MISMATCH: -0.2}
-_TARGET_WEIGHTS = {SUBSTITUTION: -0.3}
+_PHRASE_WEIGHTS = {DISTORTION: 0.1, **dict.fromkeys(REORDERING, 0.5)}
+_GRAMMAR_WEIGHTS = {"glue": -0.6, "has_gaps": 0.3, "edge_gaps": -0.2}
+_SOURCE_WEIGHTS = {CROSSING: -0.4, LABEL_MISMATCH: -0.5, GAP_MISMATCH: -0.5}
+_TARGET_WEIGHTS = {SUBSTITUTION: -0.5}
+RESCORER_WEIGHTS = dict.fromkeys(RESCORER_FEATURES, 0.4)
 
 
 def choose_style(name: str, corpus: Corpus) -> Style:
@@ -81,9 +91,9 @@ def limits_of(style: Style, strict: bool) -> Limits:
 def default_weights(style: Style, strict: bool) -> dict[str, float]:
     if style == PHRASE:
         return _COMMON_WEIGHTS | _PHRASE_WEIGHTS
-    weights = _COMMON_WEIGHTS | {"glue": -0.3}
+    weights = _COMMON_WEIGHTS | _GRAMMAR_WEIGHTS
     if style.has_trees:
-        weights["labels_given_rule"] = 0.1
+        weights["labels_given_rule"] = 0.2
     if style.source_trees:
         weights |= _SOURCE_WEIGHTS
     if style.target_trees and not strict:

@@ -11,17 +11,20 @@ from synmt.alignment.readers import read_alignments
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.readers import Sentences, read_side
 from synmt.grammar.model import RuleModel
+from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.models import build_model
-from synmt.induction.styles import choose_style
+from synmt.induction.styles import PHRASE, RESCORER_WEIGHTS, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.lm.ngrams import check_order
 from synmt.parser.model import Pcfg
 from synmt.pipeline import tuning
 from synmt.pipeline.parsing import with_trees
+from synmt.rescoring.model import Rescorer
+from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike
 
-SMALLEST_SELF_TUNED = 2000  # Pairs.
+LARGE_ENOUGH = 2000  # Pairs: to hold some out for tuning, and to train a rescorer.
 _HELD_OUT, _HELD_OUT_SHARE = 1000, 0.15
 
 _logger = logging.getLogger(__name__)
@@ -41,19 +44,24 @@ def induce(
 ) -> RuleModel:
     """An untuned model, with its language model and, for source trees, its parser.
 
-    `alignments` is anything that `read_alignments` takes. `lm` is a ready model or ARPA file;
-    without it one is estimated from the target side and `lm_text`. With `parser=False`, plain
-    input is parsed by the rules' own labels.
+    `alignments` is anything that `read_alignments` takes; the style `word` needs none. `lm` is a
+    ready model or ARPA file; without it one is estimated from the target side and `lm_text`.
+    With `parser=False`, plain input is parsed by the rules' own labels.
     """
     chosen = choose_style(style, corpus)
-    links = read_alignments(alignments, corpus).links
     language_model = _ready_lm(lm, lm_text) or LanguageModel.train(
         corpus.target, *([] if lm_text is None else [lm_text]), order=order
     )
+    if chosen == WORD:
+        from synmt.word.model import WordModel
+
+        return WordModel.train(corpus, language_model, threads)
+    links = read_alignments(alignments, corpus).links
     if parser is True and chosen.source_trees:
         parser = Pcfg.train(corpus.source, threads)
     carried = parser if isinstance(parser, Pcfg) and chosen.source_trees else None
-    return build_model(corpus, links, chosen, strict, language_model, carried, threads)
+    model = build_model(corpus, links, chosen, strict, language_model, carried, threads)
+    return model.with_corpus(corpus)
 
 
 def train(
@@ -69,14 +77,15 @@ def train(
     source_treebank: Any = None,
     target_treebank: Any = None,
     parser: bool = True,
+    rescore: bool = True,
     tune: bool = True,
     seed: int = 0,
     threads: int | None = None,
 ) -> RuleModel:
     """Align a corpus unless given its `alignment`, induce a model as `induce` does, and tune it.
 
-    Without `dev`, a corpus of 2,000 pairs or more is tuned on a part that is held out for the
-    purpose. A treebank, or any parser in its place, gives trees to a side of plain text.
+    From 2,000 pairs up, a soft grammar gets a rescorer, and without `dev` the weights are tuned
+    on pairs held out for the purpose. A treebank, or any parser, gives trees to plain text.
     """
     check_order(order)
     lm, lm_text = _ready_lm(lm, lm_text), None if lm_text is None else read_side(lm_text)
@@ -88,13 +97,28 @@ def train(
         corpus = replace(corpus, source=source)
     if target_treebank is not None:
         corpus = replace(corpus, target=with_trees(corpus.target, target_treebank, threads)[0])
-    choose_style(style, corpus)
-    alignments = alignments or align(corpus, threads=threads)
-
-    def induced(rows: np.ndarray[Any, Any]) -> RuleModel:
+    chosen = choose_style(style, corpus)
+    if chosen == WORD:  # The noisy channel has no weights to choose.
         return induce(
+            corpus, None, style=style, lm=lm, lm_text=lm_text, order=order, threads=threads
+        )
+    links = alignments or align(corpus, threads=threads)
+
+    everything = seen = np.arange(len(corpus))
+    is_large = len(corpus) >= LARGE_ENOUGH
+    if tune and dev is None and is_large:
+        size = min(_HELD_OUT, int(_HELD_OUT_SHARE * len(corpus)))
+        seen, held_out, _ = corpus.split_indices(dev=size, test=0, seed=seed)
+        dev = corpus.select(held_out)
+    rescorer = None
+    is_linked = 2 * np.count_nonzero(links.links.lengths) >= LARGE_ENOUGH
+    if rescore and is_large and is_linked and not strict and chosen != PHRASE:
+        rescorer = Rescorer.train(corpus.select(seen), links.select(seen).links, seed, threads)
+
+    def induced(rows: Array) -> RuleModel:
+        model = induce(
             corpus.select(rows),
-            alignments.select(rows),
+            links.select(rows),
             style=style,
             strict=strict,
             lm=lm,
@@ -103,17 +127,15 @@ def train(
             parser=parser and (source_parser or True),
             threads=threads,
         )
+        if rescorer and isinstance(model, TreeGrammar):
+            return replace(model, rescorer=rescorer, weights=model.weights | RESCORER_WEIGHTS)
+        return model
 
-    everything = np.arange(len(corpus))
-    if tune and dev is not None:
-        return tuning.tune(induced(everything), dev, seed=seed, threads=threads)
-    if not tune or len(corpus) < SMALLEST_SELF_TUNED:
+    if not tune or dev is None:
         return induced(everything)
-    size = min(_HELD_OUT, int(_HELD_OUT_SHARE * len(corpus)))
-    rest, held_out, _ = corpus.split_indices(dev=size, test=0, seed=seed)
-    weights = tuning.tune(
-        induced(rest), corpus.select(held_out), seed=seed, threads=threads
-    ).weights
+    if seen is everything:
+        return tuning.tune(induced(everything), dev, seed=seed, threads=threads)
+    weights = tuning.tune(induced(seen), dev, seed=seed, threads=threads).weights
     return induced(everything).with_weights(weights)
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
-from synmt.tuning.bleu import bleu
 from synmt.tuning.mert import mert
-from synmt.tuning.mira import mira
+from synmt.tuning.mira import mira, pool_bleu
 from synmt.tuning.pool import Candidates
 
 OPTIMIZERS = {"mira": mira, "mert": mert}
@@ -28,7 +27,7 @@ def best_weights(
     pool, tried = None, []
     for number in track(range(rounds + 1), "Tuning"):
         found = decode(weights)
-        tried.append((bleu(found.statistics[found.bounds[:-1]].sum(axis=0)), weights))
+        tried.append((pool_bleu(found, weights), weights))
         if number < rounds:
             pool = pool.merged(found, len(weights)) if pool else found
             weights = OPTIMIZERS[optimizer](pool, weights, random)

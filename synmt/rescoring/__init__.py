@@ -1,0 +1,1 @@
+"""Two small networks that give a second opinion on the chart's best translations."""

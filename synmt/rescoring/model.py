@@ -1,0 +1,113 @@
+"""The pair of networks: the target given the source, and the source given the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from synmt.corpus.parallel import Corpus
+from synmt.corpus.vocabulary import RESERVED, UNKNOWN
+from synmt.rescoring.contexts import COLUMNS, contexts
+from synmt.rescoring.network import Network, forward, word_scores
+from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.blas import one_blas_thread
+from synmt.runtime.parallel import ordered_map
+from synmt.runtime.progress import track
+from synmt.runtime.tables import Interner
+
+FEATURES = "network_source_given_target", "network_target_given_source"  # By predicted side.
+
+MOST_WORDS = 30_000  # A side's commonest. The rest, and those seen once, are all one word.
+MOST_TOKENS = 4_000_000  # A larger corpus is sampled.
+MOST_EPOCHS, USUAL_STEPS = 6, 8000  # Training is at least one epoch.
+_HELD_OUT = 50  # One pair in this many measures a word's typical score.
+_STEPS_A_TURN = 50
+_ROWS_A_CALL = 2048
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Direction:
+    """Predicts one side."""
+
+    ids: Array  # For each word of that side's vocabulary, the networks' id.
+    network: Network
+    typical: float  # Taken from each word's score, so that rescoring favours no length.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rescorer:
+    source: Direction
+    target: Direction
+
+    @classmethod
+    def train(cls, corpus: Corpus, links: Ragged, seed: int, threads: int | None) -> "Rescorer":
+        from synmt.rescoring.learning import BATCH, Learner
+
+        sides = corpus.source, corpus.target
+        lengths = [side.sentences.lengths for side in sides]
+        order = np.random.default_rng(seed).permutation(np.flatnonzero(links.lengths))
+        order = order[: np.searchsorted(np.maximum(*lengths)[order].cumsum(), MOST_TOKENS)]
+        held_out, rest = np.split(order, [len(order) // _HELD_OUT + 1])
+        ids = [
+            _common_words(side.sentences.take(rest).values, len(side.vocabulary)) for side in sides
+        ]
+        sizes = [int(each.max()) + 1 for each in ids]
+
+        def rows(pairs: Array, side: int) -> Array:
+            texts = [
+                _renumbered(each.sentences.take(pairs), known)
+                for each, known in zip(sides, ids, strict=True)
+            ]
+            return contexts(texts[side], texts[1 - side], links.take(pairs), side)
+
+        batches = max(int(each[rest].sum()) for each in lengths) // BATCH + 1
+        steps = int(np.clip(USUAL_STEPS, batches, MOST_EPOCHS * batches))
+        learners = [
+            Learner(rows(rest, side), sizes[side], sizes[1 - side], steps, seed + side)
+            for side in (0, 1)
+        ]
+        with one_blas_thread():
+            for _ in track(range(0, steps, _STEPS_A_TURN), "Training the rescorer"):
+                list(ordered_map(lambda learner: learner.advance(_STEPS_A_TURN), learners, threads))
+        source, target = (
+            Direction(
+                ids[side],
+                learner.network,
+                float(_score(learner.network, rows(held_out, side)).mean()),
+            )
+            for side, learner in enumerate(learners)
+        )
+        return cls(source, target)
+
+    def features(self, source: Array, outputs: Ragged, links: Ragged) -> Array:
+        """A row of `FEATURES` for each translation of a sentence, from word ids and links."""
+        copies = Ragged(np.tile(source, outputs.size), np.arange(outputs.size + 1) * len(source))
+        texts = _renumbered(copies, self.source.ids), _renumbered(outputs, self.target.ids)
+        columns = []
+        for side, direction in enumerate((self.source, self.target)):
+            distinct = Interner()  # Translations of one sentence share most of their contexts.
+            rows = contexts(texts[side], texts[1 - side], links, side)
+            which = distinct.add(Ragged(rows.ravel(), np.arange(0, rows.size + 1, COLUMNS)))
+            scores = _score(direction.network, distinct.rows.values.reshape(-1, COLUMNS))
+            starts = texts[side].offsets[:-1] + np.arange(outputs.size)
+            columns.append(np.add.reduceat(scores[which] - direction.typical, starts))
+        return np.stack(columns, axis=1)
+
+
+def _common_words(text: Array, size: int) -> Array:
+    counts = np.bincount(text, minlength=size)
+    kept = np.argsort(-counts, kind="stable")[: min(MOST_WORDS, np.count_nonzero(counts > 1))]
+    ids = np.full(size, UNKNOWN, np.int32)
+    ids[kept] = np.arange(len(kept)) + len(RESERVED)
+    return ids
+
+
+def _renumbered(text: Ragged, ids: Array) -> Ragged:
+    """Words that joined the vocabulary after training, or pass through, are unknown."""
+    return text.with_values(ids[np.where(text.values < len(ids), text.values, UNKNOWN)])
+
+
+def _score(network: Network, rows: Array) -> Array:
+    parts = (rows[start : start + _ROWS_A_CALL] for start in range(0, len(rows), _ROWS_A_CALL))
+    with one_blas_thread():
+        scores = [word_scores(network, forward(network, part)[1], part) for part in parts]
+    return np.concatenate(scores, dtype=np.float64)
