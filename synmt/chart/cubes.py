@@ -65,15 +65,17 @@ def _score(
     settings: Settings,
     chart: Chart,
     point: int,
+    span_score: float,
 ) -> None:
     """Give a candidate its score and its language model state."""
     candidate, nodes, used = chart.candidates[point], chart.arena.nodes, chart.used[0]
     entry = index.entries[candidate.entry]
-    score = entry.score
+    score = entry.score + span_score
     if len(sentence.dissent) or settings.substitution_cost:
-        score += _choose_variant(index, sentence, settings, chart, point)
-        if used.start and used.stop <= len(sentence.span_scores):
-            score += sentence.span_scores[used.start, used.stop - used.start - 1]
+        # Source trees judge a whole cube alike, so only a new entry or child label needs a look.
+        if candidate.variant == NONE or settings.substitution_cost:
+            candidate.fit = _choose_variant(index, sentence, settings, chart, point)
+        score += candidate.fit
     else:
         candidate.variant = entry.first_variant
         candidate.label = index.signatures[index.variants[entry.first_variant].labels]
@@ -156,8 +158,11 @@ def _advance(index: RuleIndex, chart: Chart, point: int, count: int) -> int:
     for axis in range(candidate.advanced, entry.arity + 1):
         if entry.last if axis == entry.arity else chart.arena.nodes[tails[point, axis]].last:
             continue
+        chart.candidates[count] = candidate
         successor = chart.candidates[count]
-        successor.entry, successor.advanced = candidate.entry + (axis == entry.arity), axis
+        successor.advanced = axis
+        if axis == entry.arity:
+            successor.entry, successor.variant = candidate.entry + 1, NONE
         for gap in range(tails.shape[1]):
             tails[count, gap] = tails[point, gap] + (gap == axis < entry.arity)
         count += 1
@@ -176,10 +181,14 @@ def pop_cubes(
     """Search from the corners in `candidates`. `depth` counts the unary rules applied so far."""
     used, heap = chart.used[0], chart.heap
     limit = settings.unary_pops if depth else settings.pops
+    crossing = 0.0
+    if used.start and used.stop <= len(sentence.crossing):
+        crossing = sentence.crossing[used.start, used.stop - used.start - 1]
+    limit -= int(limit * settings.crossing_cut * crossing)
     count, scored, size, pops = used.candidates, 0, 0, 0
     while True:
         for point in range(scored, count):
-            _score(index, lm, sentence, settings, chart, point)
+            _score(index, lm, sentence, settings, chart, point, crossing * settings.crossing_cost)
             heap_push(heap, size, chart.candidates[point].score, point)
             size += 1
         scored = count

@@ -32,6 +32,7 @@ from synmt.runtime.errors import NoDerivationError
 
 DEFAULT_BEAM = 200
 PARSER_SAMPLES = 16
+CROSSING_CUT = 0.8
 _UNLIMITED = 1 << 60
 _EXACT_BREADTH = 1000  # Without a language model: unary steps, and splits of a long rule.
 _KEPT_EDGES = 1 << 20  # A larger chart is not kept for the next sentence.
@@ -60,7 +61,7 @@ class ChartDecoder:
             np.array([UNKNOWN, *grammar.copied_lm_ids(words)], np.int32),
             grammar.kinds,
             grammar.states,
-            evidence.crossing * grammar.weight_of(CROSSING),
+            evidence.crossing,
             evidence.dissent,
             evidence.columns,
         )
@@ -105,6 +106,8 @@ class ChartDecoder:
             not grammar.language_model or GLUE not in grammar.table.labels,
             whole,
             grammar.word_scoring,
+            CROSSING_CUT if grammar.language_model else 0.0,
+            grammar.weight_of(CROSSING),
             grammar.weight_of(LABEL_MISMATCH) / trees,
             grammar.weight_of(GAP_MISMATCH) / trees,
             grammar.weight_of(SUBSTITUTION),

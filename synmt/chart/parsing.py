@@ -120,7 +120,7 @@ def _add_corners(index: RuleIndex, chart: Chart, first: int) -> int:
                 chart.candidates[used.candidates],
                 chart.candidate_tails[used.candidates],
             )
-            corner.entry, corner.advanced = entry, 0
+            corner.entry, corner.variant, corner.advanced = entry, NONE, 0
             link = item
             for gap in range(len(tails) - 1, -1, -1):
                 tails[gap] = NONE

@@ -21,7 +21,7 @@ ITEM = np.dtype(
 )
 # A point of a cube: an entry over one node for each gap. `advanced` is the axis moved last.
 CANDIDATE = np.dtype(
-    [("own_score", np.float64), ("score", np.float64)]
+    [(name, np.float64) for name in ("fit", "own_score", "score")]
     + [(name, np.int32) for name in ("entry", "variant", "advanced", "left", "right", "label")]
 )
 _COUNTERS = "start", "stop", "nodes", "edges", "heads", "items", "candidates", "fresh", "stamp"
@@ -36,6 +36,8 @@ class Settings(NamedTuple):
     every_kind: bool  # Keep each derivable kind of label, past the limits.
     whole: bool  # Keep the edges that lose.
     scoring: WordScoring
+    crossing_cut: float  # The share of its pops that a span loses by crossing every tree.
+    crossing_cost: float
     label_cost: float  # Weighted, for each tree that disagrees.
     gap_cost: float
     substitution_cost: float
@@ -47,7 +49,7 @@ class Sentence(NamedTuple):
     kinds: Array  # By label.
     states: Array  # By label: what a parent can tell of it.
     # The source trees' evidence, indexed [start, length - 1]; empty without any.
-    span_scores: Array
+    crossing: Array
     dissent: Array  # [..., column]: how many trees give the span some other label.
     columns: Array  # By label.
 
