@@ -40,8 +40,8 @@ MISPLACED = """() => {
 
 
 @pytest.fixture(scope="module")
-def model(trained, treebank):
-    return trained("tree-to-tree", strict=True).with_corpus(treebank)
+def model(trained):
+    return trained("tree-to-tree", strict=True)
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +118,7 @@ def test_a_bad_request_is_explained(client, path, message):
     assert message in response.text
 
 
-@pytest.mark.parametrize("style", ["hiero", "phrase"])
+@pytest.mark.parametrize("style", ["hiero", "phrase", "word"])
 def test_every_step_has_a_page(trained, style):
     client = create_app(model := trained(style)).test_client()
     sentence = f"{SHORT} zzz"

@@ -105,13 +105,13 @@ def test_graphs_survive_graphml(grammar, copier):
         assert dict(again.edges) == dict(graph.edges)
 
 
-@pytest.mark.parametrize("style", ["hiero", "tree-to-string", "string-to-tree", "phrase"])
+@pytest.mark.parametrize("style", ["hiero", "tree-to-string", "string-to-tree", "phrase", "word"])
 @pytest.mark.parametrize("sentence", [SENTENCE, "zzz", ""])
 def test_every_picture_of_a_translation(trained, style, sentence):
     why = synmt.explain(trained(style), sentence)
     for kind in ["trees", "segments", "matrix", "derivation", "forest", "chart"]:
-        if (kind, style) == ("chart", "phrase"):
-            with pytest.raises(InputError, match="choose from segments, trees"):
+        if kind == "chart" and style in ("phrase", "word"):
+            with pytest.raises(InputError, match="has no picture 'chart'"):
                 why.translation.draw(kind)
             continue
         picture = why.translation.draw(kind)
@@ -197,7 +197,7 @@ def test_the_graph_command(cli, tmp_path):
         assert message in run.err
 
 
-@pytest.mark.parametrize("style", ["tree-to-tree", "phrase"])
+@pytest.mark.parametrize("style", ["tree-to-tree", "phrase", "word"])
 def test_an_explanation_adds_up(trained, style):
     why = synmt.explain(trained(style), SENTENCE)
     best, second, third = why.alternatives[:3]
@@ -221,7 +221,7 @@ def test_the_explain_command(cli, grammar, tmp_path):
     assert why.verdict in (tmp_path / "why.html").read_text("utf-8")
 
 
-def test_only_rules_can_be_explained():
+def test_only_a_model_can_be_explained():
     with pytest.raises(InputError, match="no rules to show"):
         synmt.explain(object(), SENTENCE)
 

@@ -18,7 +18,7 @@ def corpus(treebank):
 
 @pytest.fixture(scope="module")
 def model(corpus):
-    return synmt.train(corpus, style="tree-to-tree", parser=False).with_corpus(corpus)
+    return synmt.train(corpus, style="tree-to-tree", parser=False)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from synmt.grammar.ruleset import RuleSet
 from synmt.grammar.translation import Translation, TranslationForest
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.hierarchy import Hierarchy
+from synmt.phrase.model import PhraseModel
 from synmt.runtime.errors import InputError
 from synmt.view.chart import chart_svg, chart_text
 from synmt.view.graphs import graph_svg, graph_text
@@ -89,7 +90,9 @@ def _of_translation(thing: Translation, limit: int | None, mirror: bool) -> dict
     pictures |= _pictures(thing.derivation, limit, mirror) | _of_forest(thing.forest, limit)
     if isinstance(thing.forest.model, TreeGrammar):
         return pictures | segments | {"chart": _of_chart(thing, limit, mirror)}
-    return segments | pictures
+    return (
+        segments | pictures if isinstance(thing.forest.model, PhraseModel) else pictures | segments
+    )
 
 
 def _of_chart(chosen: Translation, up_to: int | None, mirror: bool) -> Picture:

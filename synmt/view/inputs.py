@@ -20,6 +20,6 @@ def with_rules(model: object) -> RuleModel:
     """Refuse a model that has no rules to look at."""
     if not isinstance(model, RuleModel):
         raise InputError(
-            f"a {type(model).__name__} has no rules to show; that takes a grammar or a phrase model"
+            f"a {type(model).__name__} has no rules to show; expected a model, as from synmt.load"
         )
     return model
