@@ -26,6 +26,7 @@ from synmt.runtime.files import read_lines
 class Problem(NamedTuple):
     target: float  # The mean score of cdec at its default pop limit.
     peer_beams: tuple[int, ...]
+    wide_beam: int  # For the share of sentences that reach best.scores.
 
 
 class Point(NamedTuple):
@@ -33,7 +34,10 @@ class Point(NamedTuple):
     score: float
 
 
-PROBLEMS = {"tanaka": Problem(-10.841, (30, 100, 400)), "multi30k": Problem(-16.413, (30, 150))}
+PROBLEMS = {
+    "tanaka": Problem(-10.841, (30, 100, 400), 10000),
+    "multi30k": Problem(-16.413, (30, 150), 2000),
+}
 PEERS = {
     "Moses, incremental search": ("moses", "-search-algorithm", 5),
     "Moses, cube pruning": ("moses", "-search-algorithm", 3),
@@ -69,7 +73,8 @@ def race(data: Path, problem: Problem, work: Path, options: argparse.Namespace) 
     curves["synmt"] = [note("synmt", b, synmt_pass(folder, text, b)) for b in options.beams]
     for name, threads in ("synmt", 0), ("synmt, batch", 1), ("synmt, batch, two threads", 2):
         note(name, None, synmt_pass(folder, text, None, threads))
-    note("synmt, batch, two threads", options.wide, synmt_pass(folder, text, options.wide, 2))
+    wide = options.wide or problem.wide_beam
+    note("synmt, batch, two threads", wide, synmt_pass(folder, text, wide, 2))
     if options.peers and installed("moses", "moses2", "build_binary"):
         ini = with_binary_lm(synmt.export_model(model, work / "moses", "moses"))
         for name, (program, *search) in PEERS.items():
@@ -172,7 +177,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds race/")
     parser.add_argument("--problems", nargs="+", choices=list(PROBLEMS), default=list(PROBLEMS))
     parser.add_argument("--beams", nargs="+", type=int, default=[10, 30, 100, 300, 1000])
-    parser.add_argument("--wide", type=int, default=5000, help="the beam for best.scores")
+    parser.add_argument("--wide", type=int, help="the beam for best.scores")
     parser.add_argument("--peer-beams", nargs="+", type=int)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--plot", type=Path, help="the SVG file to write")

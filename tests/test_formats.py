@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -67,7 +68,12 @@ def scores_of(model):
     }
 
 
+def unrescored(model):
+    return replace(model, rescorer=None) if isinstance(model, TreeGrammar) else model
+
+
 def assert_same_translations(model, other, sentences):
+    model = unrescored(model)
     for sentence in sentences:
         ours, theirs = (synmt.decode(each, sentence, beam=500) for each in (model, other))
         assert (str(theirs), theirs.score) == (str(ours), pytest.approx(ours.score, abs=1e-3))
@@ -191,7 +197,7 @@ def test_copying_rules_are_refused(tmp_path):
 @pytest.mark.skipif(not shutil.which("moses"), reason="moses is not on PATH")
 @pytest.mark.parametrize("kind", [("hiero",), ("phrase",), ("string-to-tree", True)])
 def test_moses_gives_our_scores(kind, trained, sentences, tmp_path):
-    model = trained(*kind)
+    model = unrescored(trained(*kind))
     command = ["moses", "-f", synmt.export_model(model, tmp_path, "moses"), "-output-hypo-score"]
     text = "\n".join(sentences) + "\n"
     lines = subprocess.run(command, input=text, capture_output=True, encoding="utf-8").stdout

@@ -97,6 +97,11 @@ def test_a_missing_weight_is_zero_and_named(file, cli, tmp_path):
     assert outcome(synmt.load(tmp_path / "m"), "noir chat") == ("black cat", -0.5)
 
 
+def test_an_empty_weights_file_is_refused(file):
+    with pytest.raises(synmt.InputError, match="has no weights"):
+        synmt.import_model(file("g", CDEC), "cdec", weights=file("w", ""))
+
+
 def test_a_moses_ini_brings_everything(file):
     file("rules", MOSES_RULES), file("glue", MOSES_GLUE)
     model = synmt.import_model(file("moses.ini", MOSES_INI), "moses")

@@ -16,7 +16,7 @@ from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.lm.model import LanguageModel
 from synmt.runtime.errors import InputError
-from synmt.runtime.files import PathLike, check_writable, write_lines
+from synmt.runtime.files import PathLike, check_writable, format_suffix, write_lines
 
 
 class _Format(Protocol):
@@ -51,7 +51,7 @@ def import_model(
     """
     peer, path = _format(format), Path(path)
     path = path / peer.CONFIG if path.is_dir() else path
-    is_config = not _CONFIG_SUFFIXES.isdisjoint(path.suffixes)
+    is_config = format_suffix(path) in _CONFIG_SUFFIXES or path.name.startswith(peer.CONFIG)
     if reordering is not None and (is_config or format != "moses"):
         raise InputError("a reordering table goes with a Moses phrase table")
     given = weights if weights is None or isinstance(weights, Mapping) else read_weights(weights)
@@ -123,6 +123,7 @@ def _report_losses(model: RuleModel, format: str, keep_labels: bool) -> None:
     lost = {
         "soft label matching": soft,
         "the parser": model.parser is not None,
+        "the rescorer": model.rescorer is not None,
         "the scoring of input trees": model.reads_trees and model.has_source_trees,
         "tree fragments": bool(model.table.tree_labels),
     }

@@ -97,7 +97,7 @@ def _write_phrases(ini: _Ini, model: PhraseModel) -> dict[str, list[object]]:
 def _write_rules(ini: _Ini) -> dict[str, list[object]]:
     plan = ini.plan
     if unary := unary_rules(plan.table).sum():
-        _logger.warning(f"Moses loads but never applies the {unary:,} rules that are one gap.")
+        _logger.warning(f"Moses never applies a rule whose source is one gap; there are {unary:,}.")
     ini.add_table(
         "TranslationModel0", "rule-table", plan.table, plan.weights, plan.table_limit or 0
     )

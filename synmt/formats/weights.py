@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from synmt.formats.reading import each_line, numbers_of
+from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike
 
 
@@ -27,6 +28,8 @@ def parse_weights(line: str) -> dict[str, float]:
 def read_weights(path: PathLike) -> dict[str, float]:
     weights: dict[str, float] = {}
     each_line(path, lambda line: weights.update(parse_weights(line)))
+    if not weights:
+        raise InputError(f"{path} has no weights")
     return weights
 
 
