@@ -11,15 +11,7 @@ import numpy as np
 from synmt.lm.automaton import Automaton, new_join_cache
 from synmt.runtime.arrays import Array
 from synmt.runtime.jit import inline, lean, wide
-from synmt.word.hypothesis import (
-    HYPOTHESIS,
-    NULL,
-    Hypothesis,
-    insert,
-    relink,
-    remove_if_unlinked,
-    swap,
-)
+from synmt.word.hypothesis import HYPOTHESIS, NULL, Hypothesis, insert, relink, remove, swap
 from synmt.word.scoring import Problem, weigh
 
 _LONGEST_SEGMENT = 4
@@ -118,17 +110,23 @@ def _realign(search: _Search, j: int) -> None:
     """Join input word `j` to another output word or to NULL, or give it a new word anywhere."""
     firsts, length = search.problem.first_candidates, search.work[_CURRENT].length
     for position in range(NULL, length):
-        trial = _copy(search)
-        old = relink(trial, j, position)
-        _offer(search)
-        remove_if_unlinked(trial, old)
-        _offer(search)
+        _copy(search)
+        _offer_relinked(search, j, position)
     for word in range(firsts[j], firsts[j + 1]):
         for position in range(length + 1):
-            trial = _copy(search)
-            insert(trial, position, word)
-            remove_if_unlinked(trial, relink(trial, j, position))
-            _offer(search)
+            insert(_copy(search), position, word)
+            _offer_relinked(search, j, position)
+
+
+@lean
+def _offer_relinked(search: _Search, j: int, position: int) -> None:
+    """Relink the trial's input word `j`. An output word that loses its last link may stay or go."""
+    trial = search.work[_TRIAL]
+    old = relink(trial, j, position)
+    _offer(search)
+    if old != NULL and not trial["fertilities"][old]:
+        remove(trial, old)
+        _offer(search)
 
 
 @lean
@@ -143,7 +141,7 @@ def _change_fillers(search: _Search, position: int) -> None:
             _copy(search)["words"][position] = filler
             _offer(search)
     if is_filler:
-        remove_if_unlinked(_copy(search), position)
+        remove(_copy(search), position)
         _offer(search)
 
 

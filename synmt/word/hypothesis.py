@@ -44,10 +44,9 @@ def insert(hypothesis: Hypothesis, position: int, word: int) -> None:
 
 
 @lean
-def remove_if_unlinked(hypothesis: Hypothesis, position: int) -> None:
+def remove(hypothesis: Hypothesis, position: int) -> None:
+    """Take out an output word that has no links."""
     words, fertilities, links = hypothesis["words"], hypothesis["fertilities"], hypothesis["links"]
-    if position == NULL or fertilities[position]:
-        return
     hypothesis["length"] -= 1
     for i in range(position, hypothesis["length"]):
         words[i], fertilities[i] = words[i + 1], fertilities[i + 1]

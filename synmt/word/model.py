@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from synmt.alignment.classical import ClassicalModel
+from synmt.alignment.training import Training
 from synmt.corpus.parallel import Corpus
 from synmt.grammar.model import LM, RuleModel
 from synmt.lm.model import LanguageModel
@@ -15,6 +16,7 @@ from synmt.word.dictionary import build_dictionary, choose_fillers
 
 # The logarithms of Model III's four factors.
 CHANNEL_FEATURES = ["translation", "distortion", "fertility", "null_fertility"]
+_SMOOTHING = 2.0  # Pseudo-counts a row. Translation wants fewer than alignment does.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,13 +33,10 @@ class WordModel(RuleModel):
         cls, corpus: Corpus, language_model: LanguageModel, threads: int | None = None
     ) -> Self:
         """The textbook's model: the channel and the language model have weight 1."""
-        from synmt.alignment.aligner import SMOOTHING
-        from synmt.alignment.training import Training
-
-        training = Training(corpus.reversed(), smoothing=SMOOTHING, threads=threads)
+        training = Training(corpus.reversed(), smoothing=_SMOOTHING, threads=threads)
         if not len(training.grid.keys):
             raise InputError("the corpus has no pair that Model III can learn from")
-        channel = training.run("hmm-ibm3")
+        channel = training.run("ibm3")
         assert channel.fertility
         target = corpus.target
         frequencies = np.bincount(target.sentences.values, minlength=len(target.vocabulary))
