@@ -53,7 +53,7 @@ class TranslationTable:
         source, target = corpus.source.vocabulary, corpus.target.vocabulary
         sources, targets = split_keys(grid.keys)
         source_ids, target_ids = source.mapping_to(self.source), target.mapping_to(self.target)
-        chances = self._look_up(source_ids[sources], target_ids[targets])
+        chances = self.look_up(source_ids[sources], target_ids[targets])
         nulls, unlisted = self.nulls[target_ids], self.unlisted[source_ids]
         return TranslationTable(source, target, grid.keys, chances, nulls, unlisted)
 
@@ -70,9 +70,9 @@ class TranslationTable:
     def _row(self, word: str | None, targets: Array) -> Array:
         if word is None:
             return self.nulls[targets]
-        return self._look_up(self.source.encode([normalized(word)]).repeat(len(targets)), targets)
+        return self.look_up(self.source.encode([normalized(word)]).repeat(len(targets)), targets)
 
-    def _look_up(self, sources: Array, targets: Array) -> Array:
+    def look_up(self, sources: Array, targets: Array) -> Array:
         listed = look_up(self.keys, self.probabilities, pair_keys(sources, targets))
         return np.maximum(listed, self.unlisted[sources] * (targets >= len(RESERVED)))
 

@@ -30,9 +30,9 @@ from synmt.grammar.tree_grammar import (
 )
 from synmt.runtime.errors import NoDerivationError
 
-DEFAULT_BEAM = 200
+DEFAULT_BEAM = 400
 PARSER_SAMPLES = 16
-CROSSING_CUT = 0.8
+CROSSING_CUT = 0.85
 _UNLIMITED = 1 << 60
 _EXACT_BREADTH = 1000  # Without a language model: unary steps, and splits of a long rule.
 _KEPT_EDGES = 1 << 20  # A larger chart is not kept for the next sentence.

@@ -28,7 +28,7 @@ from synmt.grammar.tree_grammar import (
 from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
 from synmt.runtime.arrays import Array, Ragged
 
-RESCORED = 100  # How many of the best translations a rescorer sees.
+RESCORED = 50  # How many of the best translations a rescorer sees.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

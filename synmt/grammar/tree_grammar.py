@@ -1,7 +1,7 @@
 """The synchronous grammar that users hold."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ CROSSING, LABEL_MISMATCH, GAP_MISMATCH = "crossing", "label_mismatch", "gap_mism
 SUBSTITUTION = "substitution"
 
 _WRITTEN_WEIGHTS = {LOG_PROBABILITY: 1.0, LM: 1.0, CROSSING: -10.0, LABEL_MISMATCH: -10.0}
+_RESCORER_WEIGHT = 0.4
 _GLUE_WEIGHTS = {"glue": -10.0, "pass_through": -10.0}
 
 
@@ -84,6 +85,11 @@ class TreeGrammar(RuleModel):
         """The rules and their scores, in the written notation."""
         rules = (self.table[rule] for rule in np.flatnonzero(~self.table.framing).tolist())
         return "".join(f"{format_rule(rule, scores=True)}\n" for rule in rules)
+
+    def with_rescorer(self, rescorer: Rescorer) -> "TreeGrammar":
+        """A grammar that reranks by networks learnt from its own corpus. Tune it afterwards."""
+        weights = self.weights | dict.fromkeys(RESCORER_FEATURES, _RESCORER_WEIGHT)
+        return replace(self, rescorer=rescorer, weights=weights)
 
     def check_linear(self) -> None:
         """Search can only score the words of targets that use each gap once."""

@@ -7,7 +7,6 @@ from synmt.grammar.model import LM, LM_UNKNOWN, WORDS
 from synmt.grammar.tree_grammar import CROSSING, GAP_MISMATCH, LABEL_MISMATCH, SUBSTITUTION
 from synmt.induction.phrases import Limits
 from synmt.phrase.model import DISTORTION, REORDERING
-from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
 from synmt.runtime.errors import InputError
 
 
@@ -61,7 +60,6 @@ _PHRASE_WEIGHTS = {DISTORTION: 0.1, **dict.fromkeys(REORDERING, 0.5)}
 _GRAMMAR_WEIGHTS = {"glue": -0.6, "has_gaps": 0.3, "edge_gaps": -0.2}
 _SOURCE_WEIGHTS = {CROSSING: -0.4, LABEL_MISMATCH: -0.5, GAP_MISMATCH: -0.5}
 _TARGET_WEIGHTS = {SUBSTITUTION: -0.5}
-RESCORER_WEIGHTS = dict.fromkeys(RESCORER_FEATURES, 0.4)
 
 
 def choose_style(name: str, corpus: Corpus) -> Style:

@@ -1,1 +1,1 @@
-"""The flat baselines: phrase-based and word-for-word translation."""
+"""The phrase-based baseline."""

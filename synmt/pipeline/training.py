@@ -13,7 +13,7 @@ from synmt.corpus.readers import Sentences, read_side
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.models import build_model
-from synmt.induction.styles import PHRASE, RESCORER_WEIGHTS, WORD, choose_style
+from synmt.induction.styles import PHRASE, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.lm.ngrams import check_order
 from synmt.parser.model import Pcfg
@@ -23,6 +23,7 @@ from synmt.rescoring.model import Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike
+from synmt.word.model import WordModel
 
 LARGE_ENOUGH = 2000  # Pairs: to hold some out for tuning, and to train a rescorer.
 _HELD_OUT, _HELD_OUT_SHARE = 1000, 0.15
@@ -53,8 +54,6 @@ def induce(
         corpus.target, *([] if lm_text is None else [lm_text]), order=order
     )
     if chosen == WORD:
-        from synmt.word.model import WordModel
-
         return WordModel.train(corpus, language_model, threads)
     links = read_alignments(alignments, corpus).links
     if parser is True and chosen.source_trees:
@@ -128,7 +127,7 @@ def train(
             threads=threads,
         )
         if rescorer and isinstance(model, TreeGrammar):
-            return replace(model, rescorer=rescorer, weights=model.weights | RESCORER_WEIGHTS)
+            return model.with_rescorer(rescorer)
         return model
 
     if not tune or dev is None:

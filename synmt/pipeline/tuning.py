@@ -17,7 +17,8 @@ from synmt.tuning.pool import Candidates
 
 Model = TypeVar("Model", bound=RuleModel)
 
-NBEST = 100
+NBEST = 50
+BEAM = 120  # The weights carry over to wider beams.
 
 
 def tune(
@@ -50,7 +51,9 @@ def tune(
 
         def candidates(pair: Any) -> Candidates | None:
             try:
-                return Candidates.of(decode_forest(trial, pair[0], beam=beam), pair[1], NBEST)
+                return Candidates.of(
+                    decode_forest(trial, pair[0], beam=beam or BEAM), pair[1], NBEST
+                )
             except SynmtError:  # Too long, or underivable: under any weights alike.
                 return None
 

@@ -18,7 +18,7 @@ FEATURES = "network_source_given_target", "network_target_given_source"  # By pr
 
 MOST_WORDS = 30_000  # A side's commonest. The rest, and those seen once, are all one word.
 MOST_TOKENS = 4_000_000  # A larger corpus is sampled.
-MOST_EPOCHS, USUAL_STEPS = 6, 8000  # Training is at least one epoch.
+MOST_EPOCHS, USUAL_STEPS = 8, 8000  # Training is at least one epoch.
 _HELD_OUT = 50  # One pair in this many measures a word's typical score.
 _STEPS_A_TURN = 50
 _ROWS_A_CALL = 2048

@@ -1,7 +1,8 @@
 """Models on disk: a folder with a JSON manifest and one memory-mapped file of arrays.
 
 A model is a tree of dataclasses and NamedTuples whose leaves are arrays and JSON values. Its
-field names are the format: changing one needs a new `VERSION` and a migration. Loading builds
+field names are the format: adding one with a default is safe, but any other change needs a new
+`VERSION` and a migration. Loading builds
 only the classes that the caller's type annotations name, so a file can never run code.
 """
 
@@ -170,5 +171,7 @@ def _unpack(cls: Any, packed: Any, memory: mmap.mmap) -> Any:
         return array.reshape(packed["shape"])
     if names := _field_names(cls):
         hints = typing.get_type_hints(cls)
-        return cls(**{name: _unpack(hints[name], packed[name], memory) for name in names})
+        return cls(
+            **{name: _unpack(hints[name], packed[name], memory) for name in names if name in packed}
+        )
     return packed

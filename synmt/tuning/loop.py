@@ -14,7 +14,7 @@ from synmt.tuning.pool import Candidates
 
 OPTIMIZERS = {"mira": mira, "mert": mert}
 DEFAULT_OPTIMIZER = "mira"
-DEFAULT_ROUNDS = 8
+DEFAULT_ROUNDS = 7
 
 
 def best_weights(

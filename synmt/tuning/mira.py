@@ -7,8 +7,8 @@ from synmt.runtime.jit import inline, kernel
 from synmt.tuning.bleu import REFERENCE_LENGTH, STATISTICS, bleu
 from synmt.tuning.pool import Candidates
 
-EPOCHS = 30
-STEP_LIMIT = 0.01
+EPOCHS = 20
+STEP_LIMIT = 0.003
 _DECAY = 0.999
 
 

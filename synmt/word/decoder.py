@@ -76,7 +76,7 @@ class GreedyDecoder:
         firsts = offsets_of(np.maximum(candidates.lengths, 1))
 
         pairs = words.repeat(len(inputs)), np.tile(inputs, len(words))
-        chances = table._look_up(*pairs).reshape(len(words), len(inputs))
+        chances = table.look_up(*pairs).reshape(len(words), len(inputs))
         chances = np.vstack([chances, table.nulls[inputs]])
         ids, lm_ids, copied = words.copy(), model.lm_ids[words], firsts[:-1][unknown]
         chances[:, unknown] = 0  # Only its copy gives an unknown word.
