@@ -1,13 +1,14 @@
 """A parallel corpus: two sides of word ids, each perhaps with trees."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from synmt.corpus.terms import separator_of
 from synmt.corpus.trees import Parse
 from synmt.corpus.vocabulary import Vocabulary
 from synmt.runtime.arrays import Array, Ragged, offsets_of
@@ -27,6 +28,7 @@ class Side:
     sentences: Ragged
     labels: list[str]
     nodes: Ragged  # Per sentence, its constituents in preorder; none without a tree.
+    separator: str | None = None  # Between the arguments of logical forms; None for sentences.
 
     @classmethod
     def of(cls, parses: Sequence[Parse]) -> "Side":
@@ -37,7 +39,8 @@ class Side:
         fields[LABEL::3] = map(labels.__getitem__, fields[LABEL::3])
         offsets = offsets_of([len(parse.nodes) for parse in parses])
         nodes = Ragged(np.array(fields, np.int32).reshape(-1, 3), offsets)
-        return cls(vocabulary, vocabulary.encode_all(sentences), list(map(str, labels)), nodes)
+        ids = vocabulary.encode_all(sentences)
+        return cls(vocabulary, ids, list(map(str, labels)), nodes, separator_of(parses))
 
     @property
     def has_trees(self) -> bool:
@@ -57,7 +60,7 @@ class Side:
         """Some sentences, under the same word and label ids."""
         chosen = np.asarray(indices)
         rows = np.arange(len(self))[chosen] if chosen.size else np.zeros(0, np.int64)
-        return Side(self.vocabulary, self.sentences.take(rows), self.labels, self.nodes.take(rows))
+        return replace(self, sentences=self.sentences.take(rows), nodes=self.nodes.take(rows))
 
 
 class SentencePair(NamedTuple):

@@ -13,6 +13,7 @@ from synmt.corpus.dependencies import (
     read_conllu,
 )
 from synmt.corpus.parallel import Corpus, Side
+from synmt.corpus.terms import read_terms
 from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines, split_words
@@ -20,7 +21,7 @@ from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines,
 # A path, an NLTK corpus reader, or a list of trees, dependency graphs, strings or token lists.
 Sentences = PathLike | Iterable[Any] | Any
 
-FORMATS = ("text", "trees", "mrg", "conllu")
+FORMATS = ("text", "trees", "mrg", "conllu", "funql")
 _SEPARATOR = "|||"
 # The first line of a sentence that has several: an open tree, a Penn header, or CoNLL-U.
 _OPENS_RECORD = re.compile(
@@ -39,8 +40,8 @@ def read_corpus(
     """Read a parallel corpus from its two sides, or from `source ||| target` lines.
 
     A side is a path, an NLTK reader, or a list of `nltk.Tree`s, `nltk.DependencyGraph`s, strings
-    or token lists. A file's suffix names its format (`.trees`, `.mrg`, `.conllu`, else text)
-    unless one is given.
+    or token lists. A file's suffix names its format (`.trees`, `.mrg`, `.conllu`, `.funql`,
+    else text) unless one is given.
     """
     if target is None:
         return _read_joined(source)
@@ -109,8 +110,6 @@ def _read(sentences: Sentences, format: str | None) -> _Read:
 def format_of(path: PathLike) -> str | None:
     """The format that a file's suffix announces, if any."""
     suffix = format_suffix(path).lstrip(".")
-    if suffix == "funql":
-        raise InputError(f"{path}: .{suffix} files cannot be read; give text or trees")
     return suffix if suffix in FORMATS else None
 
 
@@ -131,6 +130,8 @@ def common_length(first: list[Parse], name: str, second: list[Parse], other_name
 
 
 def _parse_lines(lines: list[str], name: str, format: str | None) -> _Read:
+    if format == "funql":
+        return read_terms(lines, name), []
     if format == "conllu" or (format is None and looks_like_conllu(lines)):
         return read_conllu(lines, name)
     if format == "text" or (format is None and not looks_like_trees(lines[:100])):

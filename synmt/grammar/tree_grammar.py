@@ -41,6 +41,8 @@ class TreeGrammar(RuleModel):
     parser: Pcfg | None = None  # Parses plain input.
     rescorer: Rescorer | None = None  # Reranks the best translations.
     target_root: str | None = None  # The target treebank's wrapper, such as ROOT.
+    reads_terms: bool = False  # Whether its input is function-style logical forms.
+    term_separator: str | None = None  # If its output is: what stands between arguments.
 
     @classmethod
     def from_rules(
