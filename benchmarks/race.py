@@ -35,8 +35,8 @@ class Point(NamedTuple):
 
 
 PROBLEMS = {
-    "tanaka": Problem(-10.841, (30, 100, 400), 10000),
-    "multi30k": Problem(-16.413, (30, 150), 2000),
+    "tanaka": Problem(-10.841, (30, 100, 200, 400), 10000),
+    "multi30k": Problem(-16.413, (30, 100, 200), 2000),
 }
 PEERS = {
     "Moses, incremental search": ("moses", "-search-algorithm", 5),
