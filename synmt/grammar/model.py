@@ -43,6 +43,7 @@ class RuleModel:
     stored_index: RuleIndex | None = None  # A cache: it follows from all the rest.
     corpus: Corpus | None = None  # What the rules' witnesses number. Saved only on request.
     corpus_fingerprint: str | None = None
+    corrections: list[str] = field(default_factory=list)  # The user's rules, as written.
 
     def __post_init__(self) -> None:
         for name, weight in self.weights.items():

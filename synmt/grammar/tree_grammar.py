@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from synmt.grammar.framing import glue_rules, pass_through_rules, start_rules
+from synmt.grammar.inversion import inverted_name, inverted_table, nonlinear_rules
 from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL, WILDCARD, target_label
-from synmt.grammar.model import LM, WORDS, RuleModel
+from synmt.grammar.model import LM, LM_UNKNOWN, WORDS, RuleModel
 from synmt.grammar.notation import format_rule, parse_rules
 from synmt.grammar.rule import LOG_PROBABILITY, Rule
 from synmt.grammar.table import RuleTable
@@ -93,16 +94,31 @@ class TreeGrammar(RuleModel):
         weights = self.weights | dict.fromkeys(RESCORER_FEATURES, _RESCORER_WEIGHT)
         return replace(self, rescorer=rescorer, weights=weights)
 
+    def inverted(self, language_model: LanguageModel | None = None) -> "TreeGrammar":
+        """The grammar from target to source. The parser and the rescorer do not carry over."""
+        lost = (*RESCORER_FEATURES, *(() if language_model else (LM_UNKNOWN, WORDS)))
+        table = inverted_table(self.table)
+        known = {*table.feature_names, *self.decoder_features, LM}
+        weights = {
+            name if name in known else inverted_name(name): weight
+            for name, weight in self.weights.items()
+            if name not in lost
+        }
+        return TreeGrammar(
+            table=table,
+            weights=weights,
+            language_model=language_model,
+            table_limit=self.table_limit,
+            aliases=self.aliases,
+            style="-to-".join(reversed(self.style.split("-to-"))),
+            strict=self.strict,
+            span_limit=self.span_limit,
+        )
+
     def check_linear(self) -> None:
         """Search can only score the words of targets that use each gap once."""
         if self.language_model or self.weight_of(WORDS):
-            targets = self.table.targets
-            gaps = targets.pool.where(targets.pool.values < 0)
-            distinct = np.unique(gaps.owners << 32 | -gaps.values) >> 32
-            once = np.where(
-                np.bincount(distinct, minlength=gaps.size) == gaps.lengths, gaps.lengths, -1
-            )
-            for rule in np.flatnonzero(once[targets.ids] != self.table.arities)[:1].tolist():
+            for rule in nonlinear_rules(self.table)[:1].tolist():
                 raise InputError(
                     f"{self.table[rule]} copies or drops a gap, so it cannot be used with a "
                     "language model or a weight on words"
