@@ -41,6 +41,7 @@ class RuleModel:
     # Another toolkit's (name, scale) for a feature that the decoder computes.
     aliases: dict[str, tuple[str, float]] = field(default_factory=dict)
     stored_index: RuleIndex | None = None  # A cache: it follows from all the rest.
+    stored_reorders: Array | None = None  # A cache for queries, valid while the index is.
     corpus: Corpus | None = None  # What the rules' witnesses number. Saved only on request.
     corpus_fingerprint: str | None = None
     corrections: list[str] = field(default_factory=list)  # The user's rules, as written.
@@ -97,7 +98,8 @@ class RuleModel:
     @cached_property
     def _finder(self) -> RuleFinder:
         weights = [self._rule_weights.get(name, 0.0) for name in self.table.feature_names]
-        return RuleFinder(self.table, np.array(weights, np.float64))
+        reorders = self.stored_reorders if self.stored_index else None
+        return RuleFinder(self.table, np.array(weights, np.float64), reorders)
 
     def knows(self, word: str) -> bool:
         """Whether some rule has this source word. A vocabulary may hold more."""
@@ -114,7 +116,9 @@ class RuleModel:
         if keep_corpus and self.corpus is None:
             raise InputError("the model has no corpus to keep; attach it by with_corpus")
         corpus = self.corpus if keep_corpus else None
-        storage.save(replace(self, stored_index=self.index, corpus=corpus), path, self.KIND)
+        reorders = self._finder.reorders(np.arange(len(self.table)))
+        stored = replace(self, stored_index=self.index, stored_reorders=reorders, corpus=corpus)
+        storage.save(stored, path, self.KIND)
 
     def with_corpus(self, corpus: Corpus) -> Self:
         """A model that can show its rules' examples. Any but its training corpus is refused."""

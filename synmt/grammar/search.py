@@ -22,6 +22,7 @@ _UNASKED = -1
 class RuleFinder:
     table: RuleTable
     weights: Array  # By feature of the table.
+    known_reorders: Array | None = None
 
     def find(
         self,
@@ -45,10 +46,14 @@ class RuleFinder:
             keep &= table.counts >= min_count
         ids = np.flatnonzero(keep)
         if reorders is not None:
-            unasked = ids[self._reorders[ids] == _UNASKED]
-            self._reorders[unasked] = reordering(table, unasked)
-            ids = ids[self._reorders[ids] == reorders]
+            ids = ids[self.reorders(ids) == reorders]
         return RuleSet(table, ids, self._keys(ids, sort))
+
+    def reorders(self, ids: Array) -> Array:
+        """For each of these rules, 1 if it reorders and else 0."""
+        unasked = ids[self._reorders[ids] == _UNASKED]
+        self._reorders[unasked] = reordering(self.table, unasked)
+        return self._reorders[ids]
 
     def with_source_of(self, rule: Rule) -> RuleSet:
         """The rules with these source words and gaps under any labels, best first."""
@@ -98,7 +103,8 @@ class RuleFinder:
     @cached_property
     def _reorders(self) -> Array:
         """Whether each rule reorders, filled in as queries ask."""
-        return np.full(len(self.table), _UNASKED, np.int8)
+        known = self.known_reorders
+        return np.full(len(self.table), _UNASKED, np.int8) if known is None else known
 
 
 def _containing(column: Pooled, vocabulary: Vocabulary, phrase: str) -> Array:
