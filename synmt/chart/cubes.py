@@ -45,6 +45,8 @@ def _choose_variant(
             break
         label = index.signatures[variant.labels]
         fit += settings.label_cost * _dissent(sentence, used.start, used.stop, label)
+        if settings.root_cost and used.start == 1 and used.stop == len(sentence.words) - 1:
+            fit += settings.root_cost * sentence.wrong_roots[label]
         for gap in range(entry.arity):
             wanted = index.signatures[variant.labels + 1 + gap]
             child = chart.arena.nodes[chart.candidate_tails[point, gap]]
@@ -71,7 +73,7 @@ def _score(
     candidate, nodes, used = chart.candidates[point], chart.arena.nodes, chart.used[0]
     entry = index.entries[candidate.entry]
     score = entry.score + span_score
-    if len(sentence.dissent) or settings.substitution_cost:
+    if len(sentence.dissent) or settings.substitution_cost or settings.root_cost:
         # Source trees judge a whole cube alike, so only a new entry or child label needs a look.
         if candidate.variant == NONE or settings.substitution_cost:
             candidate.fit = _choose_variant(index, sentence, settings, chart, point)

@@ -26,6 +26,7 @@ from synmt.grammar.tree_grammar import (
     GAP_MISMATCH,
     LABEL_MISMATCH,
     SUBSTITUTION,
+    WRONG_ROOT,
     TreeGrammar,
 )
 from synmt.runtime.errors import NoDerivationError
@@ -61,6 +62,7 @@ class ChartDecoder:
             np.array([UNKNOWN, *grammar.copied_lm_ids(words)], np.int32),
             grammar.kinds,
             grammar.states,
+            grammar.wrong_roots,
             evidence.crossing,
             evidence.dissent,
             evidence.columns,
@@ -111,6 +113,7 @@ class ChartDecoder:
             grammar.weight_of(LABEL_MISMATCH) / trees,
             grammar.weight_of(GAP_MISMATCH) / trees,
             grammar.weight_of(SUBSTITUTION),
+            grammar.weight_of(WRONG_ROOT) if grammar.root_labels else 0.0,
         )
 
     def _fill(

@@ -23,6 +23,7 @@ from synmt.grammar.tree_grammar import (
     GAP_MISMATCH,
     LABEL_MISMATCH,
     SUBSTITUTION,
+    WRONG_ROOT,
     TreeGrammar,
 )
 from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
@@ -69,6 +70,9 @@ class ChartForest(TranslationForest):
         gaps = pool.values[places[:, None] + np.cumsum(tails != NONE, axis=1)]
         children, costly = graph.nodes[tails], (tails != NONE) & (states[gaps] != WILDCARD)
         features = {SUBSTITUTION: (costly & (states[gaps] != states[children["label"]])).sum(1)}
+        if self.model.root_labels:
+            is_whole = (heads["start"] == 1) & (heads["stop"] == len(self.source.words) + 1)
+            features[WRONG_ROOT] = is_whole & self.model.wrong_roots[pool.values[places]]
         trees, crossing, dissent, columns = self.evidence
         if len(dissent):
             features[CROSSING] = crossing[self._cells(heads)]

@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     label_cost: float  # Weighted, for each tree that disagrees.
     gap_cost: float
     substitution_cost: float
+    root_cost: float
 
 
 class Sentence(NamedTuple):
@@ -48,6 +49,7 @@ class Sentence(NamedTuple):
     copies: Array  # Each word's id in the language model.
     kinds: Array  # By label.
     states: Array  # By label: what a parent can tell of it.
+    wrong_roots: Array  # By label, or empty.
     # The source trees' evidence, indexed [start, length - 1]; empty without any.
     crossing: Array
     dissent: Array  # [..., column]: how many trees give the span some other label.

@@ -15,6 +15,7 @@ from synmt.formats.weights import read_weights
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.lm.model import LanguageModel
+from synmt.phrase.model import PhraseModel
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, check_writable, format_suffix, write_lines
 
@@ -88,7 +89,7 @@ def export_model(
     labels softly, so a soft grammar loses them, unless `keep_labels` has them match strictly.
     """
     peer, folder = _format(format), Path(folder)
-    if not isinstance(model, RuleModel):
+    if not isinstance(model, TreeGrammar | PhraseModel):
         raise InputError(f"only rules and phrases can be exported, not a {type(model).__name__}")
     check_writable(folder / peer.CONFIG)
     with uncollected():

@@ -1,7 +1,7 @@
 """The synchronous grammar that users hold."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ from synmt.runtime.files import PathLike, read_lines
 
 # Features of how a derivation fits the source tree, and of how its own labels fit each other.
 CROSSING, LABEL_MISMATCH, GAP_MISMATCH = "crossing", "label_mismatch", "gap_mismatch"
-SUBSTITUTION = "substitution"
+SUBSTITUTION, WRONG_ROOT = "substitution", "wrong_root"
 
 _WRITTEN_WEIGHTS = {LOG_PROBABILITY: 1.0, LM: 1.0, CROSSING: -10.0, LABEL_MISMATCH: -10.0}
 _RESCORER_WEIGHT = 0.4
@@ -42,6 +42,7 @@ class TreeGrammar(RuleModel):
     parser: Pcfg | None = None  # Parses plain input.
     rescorer: Rescorer | None = None  # Reranks the best translations.
     target_root: str | None = None  # The target treebank's wrapper, such as ROOT.
+    root_labels: list[str] = field(default_factory=list)  # Those that its whole sentences have.
     reads_terms: bool = False  # Whether its input is function-style logical forms.
     term_separator: str | None = None  # If its output is: what stands between arguments.
 
@@ -126,7 +127,7 @@ class TreeGrammar(RuleModel):
 
     @property
     def decoder_features(self) -> list[str]:
-        own = [CROSSING, LABEL_MISMATCH, GAP_MISMATCH, SUBSTITUTION]
+        own = [CROSSING, LABEL_MISMATCH, GAP_MISMATCH, SUBSTITUTION, WRONG_ROOT]
         return [*super().decoder_features, *own, *(RESCORER_FEATURES if self.rescorer else ())]
 
     @property
@@ -142,6 +143,12 @@ class TreeGrammar(RuleModel):
     def reads_trees(self) -> bool:
         """Whether a source tree can change a translation."""
         return not self.weights.keys().isdisjoint((CROSSING, LABEL_MISMATCH, GAP_MISMATCH))
+
+    @cached_property
+    def wrong_roots(self) -> Array:
+        """Marks the labels that no whole target sentence has; empty if that is not known."""
+        labels = self.table.labels if self.root_labels else []
+        return np.array([target_label(label) not in self.root_labels for label in labels], np.bool_)
 
     @cached_property
     def states(self) -> Array:

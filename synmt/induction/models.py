@@ -1,10 +1,12 @@
 """Turns aligned text into a model of a given style."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from synmt.corpus.parallel import LABEL, START, STOP, Corpus, Side
 from synmt.grammar.framing import glue_rules, pass_through_rules
-from synmt.grammar.labels import ANY, CATCH_ALL
+from synmt.grammar.labels import ANY, CATCH_ALL, target_label
 from synmt.grammar.table import RuleTable
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.extraction import extract_rules
@@ -51,13 +53,15 @@ def build_model(
             language_model=language_model,
             table_limit=PHRASE_TABLE_LIMIT,
         )
-    if strict:
-        open_classes = _open_classes(table)
-        frame = glue_rules(dict.fromkeys([*table.labels, *open_classes])) + pass_through_rules(
-            open_classes
-        )
-    else:
-        frame = glue_rules([ANY]) + pass_through_rules([CATCH_ALL])
+    if style.target_trees and not strict:
+        table = _without_catch_all(table)
+    unknown = _open_classes(table) if strict or style.target_trees else [CATCH_ALL]
+    frame = glue_rules(dict.fromkeys([*table.labels, *unknown]) if strict else [ANY])
+    for rule in pass_through_rules(unknown):
+        tag = target_label(rule.label)
+        shown = style.target_trees and tag in table.tree_labels
+        frame.append(replace(rule, target_fragment=[(tag, 0, 1)] * shown))
+    wrapper, roots = _tops(corpus.target) if style.target_trees else (None, [])
     return TreeGrammar(
         table=table.extended(frame),
         weights=weights,
@@ -67,22 +71,35 @@ def build_model(
         strict=strict,
         span_limit=limits.source_span,
         parser=parser,
-        target_root=_wrapper(corpus.target) if style.target_trees else None,
+        target_root=wrapper,
+        root_labels=roots,
     )
 
 
+def _without_catch_all(table: RuleTable) -> RuleTable:
+    """An output is a parse only if the target trees name all its parts. That costs no BLEU."""
+    unnamed = np.array([target_label(label) == CATCH_ALL for label in table.labels])
+    pool, ids = table.signatures
+    kept = np.flatnonzero((pool.sums(unnamed[pool.values]) == 0)[ids])
+    return table.select(kept) if len(kept) and CATCH_ALL not in table.tree_labels else table
+
+
 def _open_classes(table: RuleTable) -> list[str]:
-    """The labels that an unknown word may take: those of rare single words."""
-    rare = (table.sources.pool.lengths[table.sources.ids] == 1) & (table.counts == 1)
-    counts = np.bincount(table.rule_labels[rare])
-    common = np.flatnonzero(counts > _OPEN_CLASS_SHARE * counts.sum())
+    """The labels that an unknown word may take: those of rare single words, commonest first."""
+    single = [pool.lengths[ids] == 1 for pool, ids in (table.sources, table.targets)]
+    counts = np.bincount(table.rule_labels[single[0] & single[1] & (table.counts == 1)])
+    common = np.argsort(-counts, kind="stable")[: np.sum(counts > _OPEN_CLASS_SHARE * counts.sum())]
     return [table.labels[label] for label in common] or [CATCH_ALL]
 
 
-def _wrapper(side: Side) -> str | None:
-    """The label, such as ROOT, that most trees have above their real root."""
+def _tops(side: Side) -> tuple[str | None, list[str]]:
+    """The label, such as ROOT, that most trees have above their real root; and the real roots."""
     nodes, offsets = side.nodes
-    tops = offsets[:-1][side.nodes.lengths > 2]
-    wrappers = tops[nodes[tops + 1, STOP] - nodes[tops + 1, START] == nodes[tops, STOP]]
-    counts = np.bincount(nodes[wrappers, LABEL], minlength=1)
-    return side.labels[counts.argmax()] if 2 * counts.max() > len(tops) else None
+    tops = offsets[:-1][side.nodes.lengths > 0]
+    below = np.minimum(tops + 1, len(nodes) - 1)
+    wraps = (side.nodes.lengths[side.nodes.lengths > 0] > 2) & (
+        nodes[below, STOP] - nodes[below, START] == nodes[tops, STOP]
+    )
+    counts = np.bincount(nodes[tops[wraps], LABEL], minlength=1)
+    wrapper = side.labels[counts.argmax()] if 2 * counts.max() > len(tops) else None
+    return wrapper, [side.labels[label] for label in np.unique(nodes[tops + wraps, LABEL])]

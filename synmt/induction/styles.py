@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 from synmt.corpus.parallel import Corpus
 from synmt.grammar.model import LM, LM_UNKNOWN, WORDS
-from synmt.grammar.tree_grammar import CROSSING, GAP_MISMATCH, LABEL_MISMATCH, SUBSTITUTION
+from synmt.grammar.tree_grammar import (
+    CROSSING,
+    GAP_MISMATCH,
+    LABEL_MISMATCH,
+    SUBSTITUTION,
+    WRONG_ROOT,
+)
 from synmt.induction.phrases import Limits
 from synmt.phrase.model import DISTORTION, REORDERING
 from synmt.runtime.errors import InputError
@@ -59,7 +65,7 @@ _COMMON_WEIGHTS = {
 _PHRASE_WEIGHTS = {DISTORTION: 0.1, **dict.fromkeys(REORDERING, 0.5)}
 _GRAMMAR_WEIGHTS = {"glue": -0.6, "has_gaps": 0.3, "edge_gaps": -0.2}
 _SOURCE_WEIGHTS = {CROSSING: -0.4, LABEL_MISMATCH: -0.5, GAP_MISMATCH: -0.5}
-_TARGET_WEIGHTS = {SUBSTITUTION: -0.5}
+_TARGET_WEIGHTS = {"glue": -8.0, WRONG_ROOT: -8.0}  # So that the output is one parse.
 
 
 def choose_style(name: str, corpus: Corpus) -> Style:
@@ -94,6 +100,6 @@ def default_weights(style: Style, strict: bool) -> dict[str, float]:
         weights["labels_given_rule"] = 0.2
     if style.source_trees:
         weights |= _SOURCE_WEIGHTS
-    if style.target_trees and not strict:
-        weights |= _TARGET_WEIGHTS
+    if style.target_trees:
+        weights |= _TARGET_WEIGHTS | ({} if strict else {SUBSTITUTION: -0.5})
     return weights
