@@ -29,6 +29,7 @@ _EXPORTS = {
     "pipeline.tuning": ["tune"],
     "lm.model": ["LanguageModel"],
     "parser.interface": ["TreebankParser"],
+    "rescoring.model": ["Rescorer"],
     "runtime.errors": ["InputError", "ModelError", "NoDerivationError", "SynmtError"],
     "runtime.progress": ["progress_bars"],
     "view.drawing": ["draw"],

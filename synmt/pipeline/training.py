@@ -112,7 +112,9 @@ def train(
     rescorer = None
     is_linked = 2 * np.count_nonzero(links.links.lengths) >= LARGE_ENOUGH
     if rescore and is_large and is_linked and not strict and chosen != PHRASE:
-        rescorer = Rescorer.train(corpus.select(seen), links.select(seen).links, seed, threads)
+        rescorer = Rescorer.train(
+            corpus.select(seen), links.select(seen), seed=seed, threads=threads
+        )
 
     def induced(rows: Array) -> RuleModel:
         model = induce(

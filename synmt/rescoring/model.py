@@ -1,6 +1,7 @@
 """The pair of networks: the target given the source, and the source given the target."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from synmt.rescoring.contexts import COLUMNS, contexts
 from synmt.rescoring.network import Network, forward, word_scores
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.blas import one_blas_thread
+from synmt.runtime.errors import InputError
 from synmt.runtime.parallel import ordered_map
 from synmt.runtime.progress import track
 from synmt.runtime.tables import Interner
@@ -39,10 +41,15 @@ class Rescorer:
     target: Direction
 
     @classmethod
-    def train(cls, corpus: Corpus, links: Ragged, seed: int, threads: int | None) -> "Rescorer":
+    def train(
+        cls, corpus: Corpus, alignments: Any, *, seed: int = 0, threads: int | None = None
+    ) -> "Rescorer":
+        """Learn from a corpus and its `synmt.align` result."""
         from synmt.rescoring.learning import BATCH, Learner
 
-        sides = corpus.source, corpus.target
+        sides, links = (corpus.source, corpus.target), alignments.links
+        if links.size != len(corpus) or np.count_nonzero(links.lengths) < _HELD_OUT:
+            raise InputError(f"a rescorer needs its corpus's links, for {_HELD_OUT} pairs or more")
         lengths = [side.sentences.lengths for side in sides]
         order = np.random.default_rng(seed).permutation(np.flatnonzero(links.lengths))
         order = order[: np.searchsorted(np.maximum(*lengths)[order].cumsum(), MOST_TOKENS)]
