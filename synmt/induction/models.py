@@ -12,6 +12,7 @@ from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.extraction import extract_rules
 from synmt.induction.phrases import AlignedText
 from synmt.induction.styles import (
+    DISTORTION_LIMIT,
     PHRASE,
     PHRASE_TABLE_LIMIT,
     TABLE_LIMIT,
@@ -52,6 +53,7 @@ def build_model(
             weights=weights,
             language_model=language_model,
             table_limit=PHRASE_TABLE_LIMIT,
+            distortion_limit=DISTORTION_LIMIT,
         )
     if style.target_trees and not strict:
         table = _without_catch_all(table)

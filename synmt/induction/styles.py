@@ -41,6 +41,7 @@ STRICT_LIMITS = Limits(source_span=40, target_span=80, symbols=5, gaps=2, strict
 MINIMAL_LIMITS = SOFT_LIMITS._replace(symbols=0, gaps=0, loose=False, strict=True)
 PHRASE_LIMITS = Limits(source_span=7, target_span=7, symbols=7, gaps=0, loose=True)
 TABLE_LIMIT, PHRASE_TABLE_LIMIT = 50, 20
+DISTORTION_LIMIT = 10  # The usual 6 costs English-Japanese three points of BLEU.
 
 # About the mean of tuned weights, over several language pairs and sizes.
 _COMMON_WEIGHTS = {
