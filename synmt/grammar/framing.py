@@ -6,7 +6,7 @@ limit. So the start label, glue and pass-through are all ordinary rules.
 
 from collections.abc import Iterable, Mapping
 
-from synmt.grammar.labels import GLUE, GOAL
+from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL
 from synmt.grammar.rule import Gap, Marker, Rule, Symbol
 
 BEGIN, END, UNKNOWN = Marker.SENTENCE_BEGIN, Marker.SENTENCE_END, Marker.UNKNOWN_WORD
@@ -36,3 +36,11 @@ def glue_rules(labels: Iterable[str], feature: str = "glue") -> list[Rule]:
 def pass_through_rules(labels: Iterable[str], feature: str = "pass_through") -> list[Rule]:
     """A word that has no rule of its own is copied."""
     return [Rule(label, (UNKNOWN,), (UNKNOWN,), {feature: 1}, [(0, 0)]) for label in labels]
+
+
+def frame_of(heads: list[str], start: str, glue: bool, strict: bool) -> list[Rule]:
+    """The frame of a written grammar whose rules have the labels `heads`."""
+    if not glue:
+        return start_rules(start)
+    labels = dict.fromkeys([*heads, CATCH_ALL]) if strict else [ANY]
+    return glue_rules(labels) + pass_through_rules([CATCH_ALL])

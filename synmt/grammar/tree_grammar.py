@@ -3,14 +3,22 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from synmt.grammar.framing import glue_rules, pass_through_rules, start_rules
+from synmt.corpus.readers import Sentences, read_parses
+from synmt.grammar.checks import Check, check_labels, useful_rules
+from synmt.grammar.corrections import inverted_corrections, read_corrections, updated
+from synmt.grammar.directives import read_grammar, write_grammar
+from synmt.grammar.filtering import usable_rules
+from synmt.grammar.framing import frame_of, glue_rules
 from synmt.grammar.inversion import inverted_name, inverted_table, nonlinear_rules
-from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL, WILDCARD, target_label
+from synmt.grammar.labels import ANY, GLUE, GOAL, SENTENCE, WILDCARD, target_label
 from synmt.grammar.model import LM, LM_UNKNOWN, WORDS, RuleModel
-from synmt.grammar.notation import format_rule, parse_rules
+from synmt.grammar.notation import Line
+from synmt.grammar.operations import merged_tables, normalised, ranks, row_ids, with_probabilities
+from synmt.grammar.projection import projected
 from synmt.grammar.rule import LOG_PROBABILITY, Rule
 from synmt.grammar.table import RuleTable
 from synmt.lm.model import LanguageModel
@@ -21,6 +29,9 @@ from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, read_lines
 
+if TYPE_CHECKING:
+    from nltk import CFG, PCFG
+
 # Features of how a derivation fits the source tree, and of how its own labels fit each other.
 CROSSING, LABEL_MISMATCH, GAP_MISMATCH = "crossing", "label_mismatch", "gap_mismatch"
 SUBSTITUTION, WRONG_ROOT = "substitution", "wrong_root"
@@ -28,6 +39,8 @@ SUBSTITUTION, WRONG_ROOT = "substitution", "wrong_root"
 _WRITTEN_WEIGHTS = {LOG_PROBABILITY: 1.0, LM: 1.0, CROSSING: -10.0, LABEL_MISMATCH: -10.0}
 _RESCORER_WEIGHT = 0.4
 _GLUE_WEIGHTS = {"glue": -10.0, "pass_through": -10.0}
+_ATTACHED_FEATURES = LM, LM_UNKNOWN, *RESCORER_FEATURES  # Of parts that are not text.
+_ROUNDING = 1 - 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -55,40 +68,58 @@ class TreeGrammar(RuleModel):
         glue: bool = False,
         language_model: LanguageModel | None = None,
         weights: Mapping[str, float] | None = None,
+        frame: Iterable[Rule] | None = None,
+        **settings: Any,
     ) -> "TreeGrammar":
         """A strict grammar with no span limit. By default the first rule's label is the start.
 
         With `glue`, any row of constituents is a sentence, and unknown words pass through.
+        `frame` takes the place of both. `settings` are fields, such as `strict` or `span_limit`.
         """
         table = RuleTable.of(rules)
-        if not len(table):
+        if not len(table) and frame is None:
             raise InputError("the grammar has no rules")
-        heads = [table.labels[label] for label in dict.fromkeys(table.rule_labels.tolist())]
+        heads = _heads(table)
         if start is not None and start not in heads:
             raise InputError(f"no rule has the start label {start}")
-        frame = start_rules(start or heads[0])
-        defaults = dict.fromkeys(table.feature_names, 1.0) | _WRITTEN_WEIGHTS
-        if glue:
-            frame = glue_rules(dict.fromkeys([*heads, CATCH_ALL])) + pass_through_rules([CATCH_ALL])
-            defaults |= _GLUE_WEIGHTS
-        grammar = cls(table=table.extended(frame), weights=defaults, language_model=language_model)
+        if frame is None:
+            frame = frame_of(heads, start or heads[0], glue, settings.get("strict", True))
+        table = table.extended(frame)
+        if GOAL not in table.labels:
+            raise InputError(f"the frame has no rule for {GOAL}")
+        grammar = cls(table=table, weights={}, language_model=language_model, **settings)
         grammar.check_linear()
+        return replace(grammar, weights=grammar.default_weights).with_weights(weights or {})
+
+    @classmethod
+    def fromstring(cls, text: str, **options: Any) -> "TreeGrammar":
+        """Read the written notation. The options, those of `from_rules`, outrank its directives."""
+        return cls._read(text.removeprefix("\ufeff").split("\n"), "the grammar", options)
+
+    @classmethod
+    def fromfile(cls, path: PathLike, **options: Any) -> "TreeGrammar":
+        return cls._read(read_lines(path), path, options)
+
+    @classmethod
+    def _read(cls, lines: Iterable[str], name: object, options: dict[str, Any]) -> "TreeGrammar":
+        written, weights = read_grammar(lines, name), options.pop("weights", None)
+        if options.keys() & {"start", "glue"}:
+            written.options.pop("frame", None)
+        grammar = cls.from_rules(written.rules, **written.options | options)
+        known = {*grammar.feature_names, *grammar.weights, *_ATTACHED_FEATURES}
+        for feature in written.weights if grammar.style == "written" else ():
+            if feature not in known:
+                raise Line.error_at(written.places[feature], f"there is no feature {feature}")
+        grammar = replace(grammar, weights=grammar.weights | written.weights)
         return grammar.with_weights(weights or {})
 
-    @classmethod
-    def fromstring(cls, text: str, **options: object) -> "TreeGrammar":
-        """Read the written notation. The options are those of `from_rules`."""
-        lines = text.removeprefix("\ufeff").split("\n")
-        return cls.from_rules(parse_rules(lines), **options)  # type: ignore[arg-type]
-
-    @classmethod
-    def fromfile(cls, path: PathLike, **options: object) -> "TreeGrammar":
-        return cls.from_rules(parse_rules(read_lines(path), path), **options)  # type: ignore[arg-type]
-
     def tostring(self) -> str:
-        """The rules and their scores, in the written notation."""
-        rules = (self.table[rule] for rule in np.flatnonzero(~self.table.framing).tolist())
-        return "".join(f"{format_rule(rule, scores=True)}\n" for rule in rules)
+        """The rules and settings as text: all but a language model, parser or rescorer."""
+        return "".join(f"{line}\n" for line in write_grammar(self))
+
+    def check(self) -> Check:
+        """The labels that are unreachable or unproductive."""
+        return check_labels(self.table, self.kinds)
 
     def with_rescorer(self, rescorer: Rescorer) -> "TreeGrammar":
         """A grammar that reranks by networks learnt from its own corpus. Tune it afterwards."""
@@ -114,7 +145,136 @@ class TreeGrammar(RuleModel):
             style="-to-".join(reversed(self.style.split("-to-"))),
             strict=self.strict,
             span_limit=self.span_limit,
+            corrections=inverted_corrections(self.corrections),
+            source_preparation=self.target_preparation,
+            target_preparation=self.source_preparation,
         )
+
+    def merged(self, *others: "TreeGrammar") -> "TreeGrammar":
+        """The rules of all. Where they differ on a rule, weight or setting, the earliest wins."""
+        table, weights, corrections = self.table, self.weights, self.corrections
+        for other in others:
+            table, weights = merged_tables(table, other.table), other.weights | weights
+            corrections = updated(other.corrections, read_corrections(corrections))
+        frame = {*self.frame}
+        if self.strict and self.has_glue:
+            glued = {gap.label for rule in frame for gap in rule.gaps}
+            frame.update(glue_rules(label for label in _heads(table) if label not in glued))
+        body = table.select(np.flatnonzero(~table.framing))
+        table = body.extended(self.frame + sorted(frame - {*self.frame}, key=str))
+        grammar = replace(self.with_table(table), weights=weights, corrections=corrections)
+        grammar.check_linear()
+        return grammar
+
+    def pruned(
+        self, *, min_count: float = 0, min_probability: float = 0, top: int | None = None
+    ) -> "TreeGrammar":
+        """Without the rare rules, and then without those that no derivation can use.
+
+        `min_probability` and `top` compare the rules that have the same source words and gaps.
+        """
+        table = self.table
+        if min_count and not table.counts.any():
+            raise InputError("the rules have no counts; prune by probability instead")
+        sources = np.where(table.framing, 0, row_ids(table.sources) + 1)
+        keep = table.counts >= min_count
+        if min_probability:
+            keep &= np.exp(normalised(self._masses, sources)) >= min_probability * _ROUNDING
+        if top is not None:
+            keep &= ranks(np.where(keep, self.rule_scores, -np.inf), sources) < top
+        table = table.select(np.flatnonzero(keep | table.framing))
+        keep = useful_rules(table, self.kinds, table.labels.index(GOAL)) | table.framing
+        return self.with_table(table.select(np.flatnonzero(keep)))
+
+    def for_text(self, sentences: Sentences) -> "TreeGrammar":
+        """Only the rules that these sentences can use. It translates them as the whole does."""
+        text = [self.prepare(parse).words for parse in read_parses(sentences)]
+        return self.with_table(self.table.select(usable_rules(self.table, text)))
+
+    def normalized(self, by: str = "label") -> "TreeGrammar":
+        """The rules with one feature each: probabilities that sum to 1 by label, or by source."""
+        if by not in ("label", "source"):
+            raise InputError(f"normalise by label or by source, not by {by!r}")
+        table = self.table
+        groups = table.rule_labels if by == "label" else row_ids(table.sources)
+        groups = np.where(table.framing, 0, groups + 1)
+        return self.with_probabilities(normalised(self._masses, groups))
+
+    def with_probabilities(self, logarithms: Array) -> "TreeGrammar":
+        """The grammar whose rules, by id, have these log probabilities and no other feature."""
+        table = with_probabilities(self.table, logarithms)
+        lost = {*self.table.feature_names} - {*table.feature_names}
+        weights = {name: weight for name, weight in self.weights.items() if name not in lost}
+        return replace(self.with_table(table), weights=weights | {LOG_PROBABILITY: 1.0})
+
+    def to_cfg(self, side: str = "source", start: str | None = None) -> "CFG":
+        """One side's rules, without glue, as an `nltk.CFG`."""
+        return projected(self.table, side, start or self.start, None)
+
+    def to_pcfg(self, side: str = "source", start: str | None = None) -> "PCFG":
+        probabilities = np.exp(self.normalized().table.dense[:, 0].astype(np.float64))
+        return projected(self.table, side, start or self.start, probabilities)
+
+    @cached_property
+    def frame(self) -> list[Rule]:
+        """The rules for the start label, glue and pass-through."""
+        return [self.table[rule] for rule in np.flatnonzero(self.table.framing).tolist()]
+
+    @cached_property
+    def heads(self) -> list[str]:
+        """The labels that have rules, in order."""
+        return _heads(self.table)
+
+    @property
+    def has_glue(self) -> bool:
+        return any(rule.label == GLUE for rule in self.frame)
+
+    @cached_property
+    def start(self) -> str:
+        """The label of a sentence. With glue: the first rule's; if learnt, S or the commonest."""
+        if not self.has_glue:
+            return next((gap.label for rule in self.frame for gap in rule.gaps), SENTENCE)
+        if not self.table.counts.any() or SENTENCE in self.heads:
+            return SENTENCE if self.table.counts.any() or not self.heads else self.heads[0]
+        return self.table.labels[np.bincount(self.table.rule_labels, self.table.counts).argmax()]
+
+    @property
+    def default_weights(self) -> dict[str, float]:
+        if self.style != "written":
+            return {}
+        glue = _GLUE_WEIGHTS if self.has_glue else {}
+        return dict.fromkeys(self.table.feature_names, 1.0) | _WRITTEN_WEIGHTS | glue
+
+    @property
+    def rule_scores(self) -> Array:
+        """Each rule's weighted features, by id."""
+        return self.table.scores(self._finder.weights)
+
+    @cached_property
+    def log_probabilities(self) -> Array:
+        """By rule id: a written rule's score, or a learnt rule's relative frequency.
+
+        That is among the rules of its label, or in a soft grammar, where any label will do, of all.
+        """
+        if not self._is_counted:
+            return self._masses
+        table = self.table
+        frequencies = normalised(self._masses, self.kinds[table.rule_labels])
+        return np.where(table.framing, np.minimum(self.rule_scores, 0), frequencies)
+
+    @property
+    def _is_counted(self) -> bool:
+        table = self.table
+        is_stated = table.feature_names[: table.dense.shape[1]] == [LOG_PROBABILITY]
+        return bool(table.counts.any()) and not is_stated
+
+    @property
+    def _masses(self) -> Array:
+        """Log counts, or else scores. A written rule among learnt ones counts once."""
+        if not self._is_counted:
+            return self.rule_scores
+        counts = np.where(self.table.counts > 0, self.table.counts, 1).astype(np.float64)
+        return np.where(self.table.framing, -np.inf, np.log(counts))
 
     def check_linear(self) -> None:
         """Search can only score the words of targets that use each gap once."""
@@ -167,3 +327,8 @@ class TreeGrammar(RuleModel):
         if self.strict:
             return np.arange(len(self.table.labels), dtype=np.int32)
         return np.array([{GLUE: 1, GOAL: 2}.get(label, 0) for label in self.table.labels], np.int32)
+
+
+def _heads(table: RuleTable) -> list[str]:
+    labels, firsts = np.unique(table.rule_labels[~table.framing], return_index=True)
+    return [table.labels[label] for label in labels[np.argsort(firsts)].tolist()]
