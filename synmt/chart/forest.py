@@ -1,20 +1,19 @@
 """Reads derivations, features and trees off the chart's forest."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
 from synmt.chart.evidence import Evidence
 from synmt.chart.links import derivation_links
-from synmt.corpus.trees import Node, Parse
+from synmt.chart.trees import derived_source, derived_target
+from synmt.corpus.trees import Parse
 from synmt.forest.hypergraph import NONE
 from synmt.forest.kbest import Derivations, kbest
 from synmt.forest.semirings import heads_of
-from synmt.grammar.derivation import Derivation, Placed, in_source, in_target, tree_nodes
-from synmt.grammar.labels import GLUE, GOAL, SENTENCE, WILDCARD, source_label, target_label
+from synmt.grammar.derivation import Derivation
+from synmt.grammar.labels import GLUE, GOAL, WILDCARD
 from synmt.grammar.rule import Gap, Marker, Rule, Symbol
 from synmt.grammar.table import FeatureRows
 from synmt.grammar.translation import Translation, TranslationForest
@@ -106,35 +105,10 @@ class ChartForest(TranslationForest):
             return Parse(
                 words, [(parser.labels[n], i, j) for n, i, j in parser.best(words).tolist()]
             )
-        own = attrgetter("source_fragment") if self.model.has_source_trees else None
-        return self._parse(words, in_source(derivation), own, source_label, "source")
+        return derived_source(self.model, derivation, words)
 
     def target_parse(self, derivation: Derivation, words: list[str]) -> Parse:
-        own = attrgetter("target_fragment") if self.model.has_target_trees else None
-        parse = self._parse(words, in_target(derivation), own, target_label, "target")
-        root = self.model.target_root
-        return Parse(words, [(root, 0, len(words)), *parse.nodes]) if root and words else parse
-
-    def _parse(
-        self,
-        words: list[str],
-        steps: list[Placed],
-        fragment: Callable[[Rule], Sequence[Node]] | None,
-        side_label: Callable[[str], str],
-        side: str,
-    ) -> Parse:
-        """Join the rules' fragments; without any, each rule is a node. Helper labels never show."""
-        treebank = set(self.model.table.tree_labels)
-
-        def whole_rule(rule: Rule) -> list[Node]:
-            label = side_label(rule.label)
-            shown = label in treebank if treebank else label != GLUE
-            return [(label, 0, len(getattr(rule, side)))] if shown else []
-
-        nodes = tree_nodes(steps, fragment or whole_rule)
-        if not nodes or nodes[0][1:] != (0, len(words)):
-            nodes.insert(0, (SENTENCE, 0, len(words)))
-        return Parse(words, nodes)
+        return derived_target(self.model, derivation, words)
 
 
 def _flatten_frame(goal: Derivation) -> Derivation:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synmt.grammar.labels import ANY, GLUE, GOAL
-from synmt.grammar.table import RuleTable
+from synmt.grammar.table import Pooled, RuleTable
 from synmt.runtime.arrays import Array, Ragged
 
 
@@ -42,15 +42,13 @@ def _reachable(heads: Array, gaps: Ragged, size: int, start: int) -> Array:
     return found
 
 
-def _by_kind(table: RuleTable, kinds: Array) -> tuple[Array, Ragged, Array]:
-    """The heads and gaps of the signatures in use, and each rule's signature."""
-    pool, ids = table.signatures.select(np.arange(len(table)))
-    return *heads_and_gaps(pool.with_values(kinds[pool.values])), ids
+def _by_kind(signatures: Pooled, kinds: Array) -> tuple[Array, Ragged]:
+    return heads_and_gaps(signatures.pool.with_values(kinds[signatures.pool.values]))
 
 
 def check_labels(table: RuleTable, kinds: Array) -> Check:
     """Labels of one kind stand in for each other."""
-    heads, gaps, _ = _by_kind(table, kinds)
+    heads, gaps = _by_kind(table.signatures, kinds)
     goal, size = kinds[table.labels.index(GOAL)], len(kinds)
     written = np.unique(table.signatures.select(np.flatnonzero(~table.framing)).pool.values)
     labels = [n for n in written.tolist() if table.labels[n] not in (GLUE, GOAL, ANY)]
@@ -58,10 +56,10 @@ def check_labels(table: RuleTable, kinds: Array) -> Check:
     return Check(*([table.labels[n] for n in labels if not mark[kinds[n]]] for mark in marks))
 
 
-def useful_rules(table: RuleTable, kinds: Array, start: int) -> Array:
+def useful_rules(signatures: Pooled, kinds: Array, start: int) -> Array:
     """Marks the rules that some derivation from the label `start` uses."""
-    heads, gaps, ids = _by_kind(table, kinds)
+    heads, gaps = _by_kind(signatures, kinds)
     complete = gaps.sums(~_productive(heads, gaps, len(kinds))[gaps.values]) == 0
     rows = np.flatnonzero(complete)
     reached = _reachable(heads[rows], gaps.take(rows), len(kinds), kinds[start])
-    return (complete & reached[heads])[ids]
+    return (complete & reached[heads])[signatures.ids]

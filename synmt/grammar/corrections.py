@@ -3,13 +3,14 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from synmt.corpus.trees import parse_of
+from synmt.corpus.trees import Parse, parse_of
 from synmt.grammar.inversion import inverted_table, nonlinear_rules
 from synmt.grammar.labels import ANY
 from synmt.grammar.notation import format_rule, parse_rule
@@ -43,7 +44,7 @@ def read_corrections(corrections: Corrections) -> list[Rule]:
         try:
             if not isinstance(entry, Rule):
                 entry = _entry(_columns(entry, suffix) if isinstance(entry, str) else entry)
-            rules.append(_prepared(entry))
+            rules.append(prepared(entry, parse_of, parse_of))
         except (InputError, csv.Error) as error:
             raise InputError.at(name, number, error) from None
     return rules
@@ -82,14 +83,15 @@ def _entry(columns: Any) -> Rule:
     return Rule(ANY, (columns[0],), (columns[1],))
 
 
-def _prepared(rule: Rule) -> Rule:
-    """The rule with its words read as any input is."""
+def prepared(rule: Rule, *readers: Callable[[str], Parse]) -> Rule:
+    """The rule with each run of words as the source's and the target's reader has them."""
 
-    def symbols(side: tuple[Symbol, ...]) -> Iterator[Symbol]:
-        for symbol in side:
-            yield from parse_of(symbol).words if isinstance(symbol, str) else [symbol]
+    def symbols(side: tuple[Symbol, ...], read: Callable[[str], Parse]) -> Iterator[Symbol]:
+        for are_words, run in groupby(side, lambda symbol: isinstance(symbol, str)):
+            items = list(run)
+            yield from read(" ".join(map(str, items))).words if are_words else items
 
-    rule = replace(rule, source=tuple(symbols(rule.source)), target=tuple(symbols(rule.target)))
-    if len(rule.source) == len(rule.gaps):
+    source, target = map(tuple, map(symbols, (rule.source, rule.target), readers))
+    if len(source) == len(rule.gaps):
         raise InputError("a correction needs a source word")
-    return rule
+    return replace(rule, source=source, target=target)

@@ -1,0 +1,1 @@
+"""A grammar as a distribution over sentence pairs: parsing them, learning and sampling."""
