@@ -2,6 +2,7 @@
 
 It sees the words before, a window on the other side around the last link, and the other side's
 words that nothing has translated yet. So it judges word choice, word order and omissions alike.
+Both sides are read backwards, which adds more to a language model that reads forwards.
 """
 
 import numpy as np
@@ -25,12 +26,13 @@ def contexts(predicted: Ragged, given: Ragged, links: Ragged, side: int) -> Arra
     rows = np.empty((len(predicted.values) + len(predicted.offsets) - 1, COLUMNS), np.int32)
     rows.fill(NO_WORD)
     for sentence in range(len(predicted.offsets) - 1):
-        words, others = row_of(predicted, sentence), row_of(given, sentence)
+        words, others = row_of(predicted, sentence)[::-1], row_of(given, sentence)[::-1]
         totals, counts = np.zeros(len(words), np.int64), np.zeros(len(words), np.int64)
         translated_at = np.empty(len(others), np.int64)
         translated_at.fill(len(words))
         for link in range(links.offsets[sentence], links.offsets[sentence + 1]):
-            place, other = links.values[link, side], links.values[link, 1 - side]
+            place = len(words) - 1 - links.values[link, side]
+            other = len(others) - 1 - links.values[link, 1 - side]
             totals[place] += other
             counts[place] += 1
             translated_at[other] = min(translated_at[other], place)
