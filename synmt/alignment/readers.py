@@ -11,14 +11,15 @@ import numpy as np
 from synmt.alignment.links import Alignment, Alignments
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.readers import name_of
+from synmt.corpus.treebanks import aligned_sentences
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, read_lines, split_words
 
 # A path, or a list of anything that `Alignment.of` takes.
 Links = PathLike | Alignments | Iterable[Any]
 
-_GIZA_HEADER = re.compile(r"\s*# Sentence pair \((\d+)\)")
-_GIZA_WORD = re.compile(r"[ \t]*[^ \t]+[ \t]+\(\{([0-9 \t]*)\}\)[ \t]*")
+_GIZA_HEADER = re.compile(r"\s*# Sentence pair \((\d{1,18})\)")
+_GIZA_WORD = re.compile(r"[ \t]*[^ \t]+[ \t]+\(\{((?:[0-9]{0,6}[ \t])*[0-9]{0,6})\}\)[ \t]*")
 
 
 def read_alignments(links: Links, corpus: Corpus | None = None) -> Alignments:
@@ -29,7 +30,7 @@ def read_alignments(links: Links, corpus: Corpus | None = None) -> Alignments:
     name = name_of(links, "the alignment list")
     if isinstance(links, Alignments):
         return links if corpus is None else _fitted(links, corpus, name, 1)
-    items: list[Any] = list(read_lines(links) if isinstance(links, str | os.PathLike) else links)
+    items = aligned_sentences(read_lines(links) if isinstance(links, str | os.PathLike) else links)
     giza = bool(items) and isinstance(items[0], str) and _GIZA_HEADER.match(items[0])
     alignments = Alignments.of(list(_read_giza(items, name) if giza else _read_items(items, name)))
     return alignments if corpus is None else _fitted(alignments, corpus, name, 3 if giza else 1)

@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from synmt.cli.options import ModelFolder, OutputFile, SourceFormat, TargetFormat, Threads
+from synmt.cli.options import (
+    Columns,
+    Header,
+    ModelFolder,
+    OutputFile,
+    SourceFormat,
+    TargetFormat,
+    Threads,
+)
 from synmt.runtime.errors import InputError
 
 _HEURISTICS = (
@@ -16,7 +24,9 @@ LinksFile = Annotated[str, Argument(help="A Pharaoh or GIZA A3 file; - is standa
 
 
 def align(
-    source: Annotated[str, Argument(help="The source side, or 'source ||| target' lines.")],
+    source: Annotated[
+        str, Argument(help="The source, a spreadsheet, or 'source ||| target' lines.")
+    ],
     target: Annotated[str | None, Argument(help="The target side.")] = None,
     model: Annotated[
         str | None,
@@ -37,6 +47,8 @@ def align(
     output: OutputFile = "-",
     source_format: SourceFormat = None,
     target_format: TargetFormat = None,
+    columns: Columns = None,
+    header: Header = None,
     threads: Threads = None,
 ) -> None:
     """Align words: a line of 0-based source-target links for each pair."""
@@ -49,10 +61,17 @@ def align(
         raise InputError("--load uses an aligner as it was saved; drop --model and --save")
     if save:
         check_destination(save)
-    if output != STANDARD_STREAM and not Path(output).exists():
+    if output != STANDARD_STREAM:
         check_writable(output)
     aligner = Aligner.load(load) if load else None
-    corpus = read_corpus(source, target, source_format=source_format, target_format=target_format)
+    corpus = read_corpus(
+        source,
+        target,
+        source_format=source_format,
+        target_format=target_format,
+        columns=columns,
+        header=header,
+    )
     if aligner:
         links = aligner.align(corpus, symmetrize=symmetrize, threshold=threshold, threads=threads)
     else:

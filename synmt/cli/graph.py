@@ -39,9 +39,8 @@ def translation(
 ) -> None:
     """Draw a sentence's translation."""
     import synmt
-    from synmt.view.inputs import read_sentence
 
-    why = synmt.explain(view.load_rules(model), read_sentence(sentence), rank=rank, n=1, beam=beam)
+    why = synmt.explain(view.load_rules(model), sentence, rank=rank, n=1, beam=beam)
     why.translation.draw(kind, limit=limit, mirror=mirror).save(output, format)
 
 
@@ -87,7 +86,7 @@ def hierarchy(
 ) -> None:
     """Draw the hierarchical phrase alignment of one sentence pair."""
     import synmt
-    from synmt.view.inputs import read_sentence
+    from synmt.corpus.trees import read_sentence
 
     nested = synmt.Hierarchy.of(read_sentence(source), read_sentence(target), links)
     nested.draw(kind, mirror=mirror).save(output, format)

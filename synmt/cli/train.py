@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from synmt.cli.options import (
     Beam,
+    Columns,
+    Header,
     ModelFolder,
     OutputFile,
     OutputModel,
@@ -17,6 +19,8 @@ from synmt.cli.options import (
     SourceFormat,
     TargetFormat,
     Threads,
+    TokenizerName,
+    tokenizer,
 )
 
 Order = Annotated[int, Option(help="The language model's longest n-gram.")]
@@ -29,8 +33,11 @@ _logger = logging.getLogger(__name__)
 
 def train(
     source: Source,
-    target: Annotated[str, Argument(metavar="TARGET", help="Its translation: text or trees.")],
     output: OutputModel,
+    target: Annotated[
+        str | None,
+        Argument(metavar="[TARGET]", help="Its translation, unless SOURCE is a spreadsheet."),
+    ] = None,
     dev: Annotated[
         tuple[str, str] | None, Option(metavar="SOURCE TARGET", help="Pairs to tune on.")
     ] = None,
@@ -39,7 +46,9 @@ def train(
     ] = None,
     style: Annotated[
         str,
-        Option(help="hiero, tree-to-string, string-to-tree, tree-to-tree, phrase or word."),
+        Option(
+            help="hiero, tree-to-string, string-to-tree, tree-to-tree, compact, phrase or word."
+        ),
     ] = "auto",
     strict: Annotated[bool, Option("--strict", help="Keep only grammatical rules.")] = False,
     lm_text: Annotated[
@@ -49,6 +58,9 @@ def train(
     order: Order = 5,
     source_treebank: Treebank = None,
     target_treebank: Treebank = None,
+    corrections: Annotated[
+        str | None, Option(metavar="FILE", help="Your own rules or word list, as for `edit`.")
+    ] = None,
     parser: Annotated[bool, Option(help="Learn a parser from the source trees.")] = True,
     tune: Annotated[bool, Option(help="Without --dev, tune on held-out pairs.")] = True,
     rescore: Annotated[
@@ -60,6 +72,10 @@ def train(
     seed: Seed = 0,
     source_format: SourceFormat = None,
     target_format: TargetFormat = None,
+    source_tokenizer: TokenizerName = None,
+    target_tokenizer: TokenizerName = None,
+    columns: Columns = None,
+    header: Header = None,
     threads: Threads = None,
 ) -> None:
     """Learn a translation model from a parallel corpus."""
@@ -68,11 +84,17 @@ def train(
 
     check_destination(output)
     corpus = synmt.read_corpus(
-        source, target, source_format=source_format, target_format=target_format
+        source,
+        target,
+        source_format=source_format,
+        target_format=target_format,
+        columns=columns,
+        header=header,
     )
+    layout = {"columns": columns, "header": header} if dev and dev[0] == dev[1] else {}
     model = synmt.train(
         corpus,
-        dev=synmt.read_corpus(*dev) if dev else None,
+        dev=synmt.read_corpus(*dev, **layout) if dev else None,
         style=style,
         strict=strict,
         alignment=alignment,
@@ -81,6 +103,9 @@ def train(
         order=order,
         source_treebank=source_treebank,
         target_treebank=target_treebank,
+        source_tokenizer=tokenizer(source_tokenizer),
+        target_tokenizer=tokenizer(target_tokenizer),
+        corrections=corrections or (),
         parser=parser,
         tune=tune,
         rescore=rescore,
@@ -104,6 +129,8 @@ def tune(
     rounds: Annotated[int | None, Option(min=1, help="How often to decode and optimise.")] = None,
     seed: Seed = 0,
     beam: Beam = None,
+    source_tokenizer: TokenizerName = None,
+    target_tokenizer: TokenizerName = None,
     threads: Threads = None,
 ) -> None:
     """Choose a model's weights for BLEU on a development set, and print them."""
@@ -112,9 +139,10 @@ def tune(
 
     untuned = synmt.load(model)
     check_destination(output or model)
+    dev = synmt.read_corpus(source, references[0])
     tuned = synmt.tune(
-        untuned,
-        synmt.read_corpus(source, references[0]),
+        untuned.with_tokenizers(tokenizer(source_tokenizer), tokenizer(target_tokenizer)),
+        dev,
         references=references[1:],
         optimizer=optimizer,
         rounds=rounds,
@@ -122,6 +150,7 @@ def tune(
         beam=beam,
         threads=threads,
     )
+    tuned = untuned.with_weights(tuned.weights)
     tuned.save(output or model, keep_corpus=tuned.corpus is not None)
     for name, weight in tuned.weights.items():
         print(f"{name} {weight:.6g}")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
-from synmt.cli.options import Beam, ModelFolder, SourceFormat, Threads
+from synmt.cli.options import Beam, ModelFolder, SourceFormat, Threads, TokenizerName, tokenizer
 
 
 def translate(
@@ -20,16 +20,18 @@ def translate(
     ] = None,
     tree: Annotated[bool, Option("--tree", help="Print each translation as a tree.")] = False,
     format: SourceFormat = None,
+    source_tokenizer: TokenizerName = None,
     threads: Threads = None,
 ) -> None:
     """Translate, one output line for each input line."""
     import synmt
-    from synmt.corpus.readers import stream_parses
     from synmt.pipeline.decoding import Untranslated, decode_all_nbest
+    from synmt.pipeline.preparing import stream_input
     from synmt.runtime.progress import track
 
+    loaded = synmt.load(model).with_tokenizers(tokenizer(source_tokenizer))
     lists = decode_all_nbest(
-        synmt.load(model), stream_parses(file, format), nbest, beam=beam, threads=threads
+        loaded, stream_input(loaded, file, format), nbest, beam=beam, threads=threads
     )
     if not sys.stdout.isatty() and not (file == "-" and sys.stdin.isatty()):
         lists = track(lists, "Translating")
@@ -54,12 +56,17 @@ def translate(
 
 def evaluate(
     paths: Annotated[list[str], Argument(metavar="MODEL... SOURCE REFERENCE...")],
-    tokenize: Annotated[str, Option(help="sacrebleu's tokeniser for BLEU, such as 13a.")] = "none",
+    tokenize: Annotated[
+        str | None,
+        Option(help="sacrebleu's tokeniser for BLEU.", show_default="13a for raw text, else none"),
+    ] = None,
+    source_tokenizer: TokenizerName = None,
     beam: Beam = None,
     threads: Threads = None,
 ) -> None:
     """Print a model's BLEU and chrF, or compare several models."""
     import synmt
+    from synmt.corpus.spreadsheets import SUFFIXES
     from synmt.runtime.files import format_suffix
 
     count = 1
@@ -67,7 +74,12 @@ def evaluate(
         Path(paths[count]).is_dir() or format_suffix(paths[count]) == ".scfg"
     ):
         count += 1
-    if len(paths) < count + 2:
+    is_sheet = len(paths) == count + 1 and format_suffix(paths[count]) in SUFFIXES
+    if len(paths) < count + 2 and not is_sheet:
         raise BadParameter("expected one or more models, a source file and its references")
-    models = {path: synmt.load(path) for path in paths[:count]}
-    print(synmt.evaluate(models, *paths[count:], tokenize=tokenize, beam=beam, threads=threads))
+    models = {
+        path: synmt.load(path).with_tokenizers(tokenizer(source_tokenizer))
+        for path in paths[:count]
+    }
+    test = [synmt.read_corpus(paths[count])] if is_sheet else paths[count:]
+    print(synmt.evaluate(models, *test, tokenize=tokenize, beam=beam, threads=threads))

@@ -84,9 +84,8 @@ def explain(
 ) -> None:
     """Show a translation rule by rule, each feature's share, and why the runner-up lost."""
     import synmt
-    from synmt.view.inputs import read_sentence
 
-    why = synmt.explain(load_rules(model), read_sentence(sentence), rank=rank, n=nbest, beam=beam)
+    why = synmt.explain(load_rules(model), sentence, rank=rank, n=nbest, beam=beam)
     if html:
         why.save(html)
     if html != "-":

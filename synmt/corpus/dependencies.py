@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from synmt.corpus.trees import ROOT, Node, Parse
+from synmt.corpus.trees import ROOT, Node, Parse, unescaped
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import normalized, split_words
 
@@ -97,7 +97,7 @@ def parse_of_graph(graph: Any) -> Parse:
     if [node["address"] for node in words] != list(range(1, len(words) + 1)):
         raise InputError("the graph's words are not numbered 1, 2, 3, ...")
     return project(
-        [str(node["word"]) for node in words],
+        [unescaped(str(node["word"])) for node in words],
         [_tag(node.get("ctag"), node.get("tag")) for node in words],
         [node.get("head") for node in words],
     )

@@ -13,10 +13,13 @@ from synmt.corpus.dependencies import (
     read_conllu,
 )
 from synmt.corpus.parallel import Corpus, Side
+from synmt.corpus.spreadsheets import SUFFIXES, Columns, read_columns
 from synmt.corpus.terms import read_terms
+from synmt.corpus.treebanks import aligned_sentences, explaining_nltk, sentences_of
 from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines, split_words
+from synmt.runtime.settings import reading
 
 # A path, an NLTK corpus reader, or a list of trees, dependency graphs, strings or token lists.
 Sentences = PathLike | Iterable[Any] | Any
@@ -36,15 +39,29 @@ def read_corpus(
     *,
     source_format: str | None = None,
     target_format: str | None = None,
+    columns: Columns | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+    function_tags: bool | None = None,
 ) -> Corpus:
-    """Read a parallel corpus from its two sides, or from `source ||| target` lines.
+    """Read a parallel corpus from its two sides, or from one thing that holds both.
 
     A side is a path, an NLTK reader, or a list of `nltk.Tree`s, `nltk.DependencyGraph`s, strings
     or token lists. A file's suffix names its format (`.trees`, `.mrg`, `.conllu`, `.funql`,
-    else text) unless one is given.
+    else text) unless one is given. Both sides may be in a spreadsheet's `columns`, in
+    `source ||| target` lines, or in NLTK's aligned sentences.
     """
-    if target is None:
-        return _read_joined(source)
+    with reading(encoding, function_tags):
+        if target is None or (_is_spreadsheet(source) and source == target):
+            source, target = _both_sides(source, columns, header)
+        elif columns is not None or header is not None:
+            raise InputError("columns and a header belong to one spreadsheet, not to two sides")
+        return _read_sides(source, target, source_format, target_format)
+
+
+def _read_sides(
+    source: Sentences, target: Sentences, source_format: str | None, target_format: str | None
+) -> Corpus:
     source_name, target_name = name_of(source, "source"), name_of(target, "target")
     sources, source_ids = _read(source, source_format)
     targets, target_ids = _read(target, target_format)
@@ -89,13 +106,8 @@ def _read(sentences: Sentences, format: str | None) -> _Read:
         return _parse_lines(list(read_lines(sentences)), name, format or format_of(sentences))
     if isinstance(sentences, Side):
         return [sentences.parse(index) for index in range(len(sentences))], []
-    if hasattr(sentences, "label") or hasattr(sentences, "triples"):
-        raise InputError("a side is a list of trees, not one tree")
-    reader = getattr(sentences, "parsed_sents", None) or getattr(sentences, "sents", None)
-    if not (reader or hasattr(sentences, "__iter__") or hasattr(sentences, "__getitem__")):
-        kind = type(sentences).__name__
-        raise InputError(f"expected a path, an NLTK corpus reader or a list, not {kind}")
-    items = list(reader() if reader else sentences)
+    with explaining_nltk(sentences):
+        items = _items_of(sentences)
     if all(isinstance(item, str) for item in items):
         return _parse_lines([normalized(item) for item in items], name, format)
     parses = []
@@ -105,6 +117,17 @@ def _read(sentences: Sentences, format: str | None) -> _Read:
         except InputError as error:
             raise InputError(f"{name}, item {number}: {error}") from None
     return parses, []
+
+
+def _items_of(sentences: Any) -> list[Any]:
+    if hasattr(sentences, "label") or hasattr(sentences, "triples"):
+        raise InputError("a side is a list of trees, not one tree")
+    if (items := sentences_of(sentences)) is not None:
+        return items
+    if not (hasattr(sentences, "__iter__") or hasattr(sentences, "__getitem__")):
+        kind = type(sentences).__name__
+        raise InputError(f"expected a path, an NLTK corpus reader or a list, not {kind}")
+    return list(sentences)
 
 
 def format_of(path: PathLike) -> str | None:
@@ -139,15 +162,29 @@ def _parse_lines(lines: list[str], name: str, format: str | None) -> _Read:
     return read_brackets(lines, name, keep_blanks=format != "mrg"), []
 
 
-def _read_joined(pairs: Sentences) -> Corpus:
+def _is_spreadsheet(pairs: Sentences) -> bool:
+    return isinstance(pairs, str | os.PathLike) and format_suffix(pairs) in SUFFIXES
+
+
+def _both_sides(
+    pairs: Sentences, columns: Columns | None, header: bool | None
+) -> tuple[list[Any], list[Any]]:
+    name, is_path = name_of(pairs, "the list"), isinstance(pairs, str | os.PathLike)
+    items = list(read_lines(name)) if is_path else aligned_sentences(pairs)
+    if items and all(hasattr(item, "mots") for item in items):
+        return [item.words for item in items], [item.mots for item in items]
+    lines = [item if isinstance(item, str) else " ".join(parse_of(item).words) for item in items]
+    has_tabs = any("\t" in line for line in lines[:100])
+    is_joined = 2 * sum(_SEPARATOR in line for line in lines) >= sum(map(bool, lines))
+    if _is_spreadsheet(pairs) or columns or (has_tabs and not is_joined):
+        is_tsv = has_tabs and format_suffix(name) != ".csv"
+        return read_columns(lines, name, is_tsv, columns, header)
     sources, targets = [], []
-    for number, (words, _) in enumerate(read_parses(pairs, "text"), 1):
-        if words and words.count(_SEPARATOR) != 1:
-            cause = (
-                f"expected 'source ||| target', but '|||' occurs {words.count(_SEPARATOR)} times"
-            )
-            raise InputError.at(name_of(pairs, "the list"), number, cause)
+    for number, words in enumerate(map(split_words, lines), 1):
+        if words and (count := words.count(_SEPARATOR)) != 1:
+            cause = f"expected 'source ||| target', but '|||' occurs {count} times"
+            raise InputError.at(name, number, cause)
         cut = words.index(_SEPARATOR) if words else 0
-        sources.append(Parse(words[:cut]))
-        targets.append(Parse(words[cut + 1 :]))
-    return Corpus(Side.of(sources), Side.of(targets))
+        sources.append(words[:cut])
+        targets.append(words[cut + 1 :])
+    return sources, targets

@@ -13,8 +13,9 @@ A function's name and its opening bracket are one token, and each subterm is a n
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from synmt.corpus.trees import Node, Parse
+from synmt.corpus.trees import Node, Parse, parse_of
 from synmt.runtime.errors import InputError
 
 OPEN, CLOSE, COMMA = "(", ")", ","
@@ -54,6 +55,11 @@ def parse_term(text: str) -> Term:
     term = Term(words, subterms(words))
     term.separator = separator
     return term
+
+
+def term_of(form: Any) -> Term:
+    """Read a form given as text, as its tokens or as its tree."""
+    return parse_term(" ".join(parse_of(form).words))
 
 
 def read_terms(lines: Iterable[str], name: object) -> list[Parse]:

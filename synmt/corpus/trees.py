@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import normalized, split_words
+from synmt.runtime.settings import FUNCTION_TAGS
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -64,10 +65,17 @@ class Parse(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4096)
-def _category(label: str) -> str:
-    """`NP` for `NP-SBJ-1` or `NP=2`. Labels such as `-LRB-` stay whole."""
+def category(label: str, function_tags: bool) -> str:
+    """`NP`, or else `NP-SBJ`, for `NP-SBJ-1`. Labels such as `-LRB-` stay whole."""
     label = label.strip()
-    return label if label.startswith(("-", "=")) else re.split("[-=]", label)[0]
+    if label.startswith(("-", "=")):
+        return label
+    return re.sub(r"[-=]\d+(?=[-=]|$)" if function_tags else "[-=].*", "", label)
+
+
+def unescaped(word: str) -> str:
+    """`(` for `-LRB-`, and so on."""
+    return _ESCAPED.sub(lambda m: _BRACKETS[m[0]], word) if "B-" in word else word
 
 
 class _Builder:
@@ -77,13 +85,14 @@ class _Builder:
         self.words: list[str] = []
         self.nodes: list[Node] = []
         self.path: list[int] = []  # The open nodes.
+        self.function_tags = FUNCTION_TAGS.get()
 
     def open(self, label: str) -> None:
         self.path.append(len(self.nodes))
-        self.nodes.append((_category(label), len(self.words), 0))
+        self.nodes.append((category(label, self.function_tags), len(self.words), 0))
 
     def add(self, word: str) -> None:
-        self.words.append(_ESCAPED.sub(lambda m: _BRACKETS[m[0]], word) if "B-" in word else word)
+        self.words.append(unescaped(word))
 
     def close(self) -> None:
         index = self.path.pop()
@@ -134,6 +143,16 @@ def looks_like_trees(lines: Iterable[str]) -> bool:
         return False
     bracketed = sum(line.lstrip().startswith("(") for line in filled)
     return 2 * bracketed > len(filled)
+
+
+def read_sentence(text: str) -> Parse:
+    """Typed words, or one bracketed tree."""
+    if not looks_like_trees([text]):
+        return parse_of(text)
+    tree, *more = read_brackets([normalized(text)], "the sentence")
+    if more:
+        raise InputError(f"expected one tree, not {len(more) + 1}")
+    return tree
 
 
 def read_brackets(

@@ -1,15 +1,20 @@
 """What a tree grammar and a phrase model share: rules, weights and a language model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from synmt.corpus.habits import retokenized
 from synmt.corpus.parallel import Corpus
+from synmt.corpus.preparation import Preparation, Tokenizer
+from synmt.corpus.trees import Parse, parse_of
 from synmt.corpus.vocabulary import RESERVED, UNKNOWN
+from synmt.grammar.corrections import read_corrections
 from synmt.grammar.examples import Example, examples_of, fingerprint
 from synmt.grammar.index import RuleIndex, WordScoring, build_index
 from synmt.grammar.rule import Rule
@@ -22,6 +27,7 @@ from synmt.runtime import storage
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike
+from synmt.runtime.settings import reading
 
 # Features of the output as a whole, which no rule carries.
 LM, LM_UNKNOWN, WORDS = "language_model", "unknown_to_language_model", "words"
@@ -45,6 +51,8 @@ class RuleModel:
     corpus: Corpus | None = None  # What the rules' witnesses number. Saved only on request.
     corpus_fingerprint: str | None = None
     corrections: list[str] = field(default_factory=list)  # The user's rules, as written.
+    source_preparation: Preparation | None = None  # Without one, spaces alone make the tokens.
+    target_preparation: Preparation | None = None
 
     def __post_init__(self) -> None:
         for name, weight in self.weights.items():
@@ -73,6 +81,8 @@ class RuleModel:
 
         `sort` is "count", "score" or a feature: the highest first, or after a minus the lowest.
         """
+        source = source and " ".join(self.prepare(source, is_phrase=True).words)
+        target = target and " ".join(self.prepare_target(target, is_phrase=True).words)
         return self._finder.find(source, target, label, min_count, gaps, reorders, sort)
 
     def competitors(self, rule: Rule) -> RuleSet:
@@ -101,6 +111,48 @@ class RuleModel:
         reorders = self.stored_reorders if self.stored_index else None
         return RuleFinder(self.table, np.array(weights, np.float64), reorders)
 
+    def prepare(self, sentence: Any, is_phrase: bool = False) -> Parse:
+        """Source text as this model's tokens. A phrase need not begin a sentence."""
+        if self.source_preparation is None:
+            return parse_of(sentence)
+        return self.source_preparation.prepare(sentence, self._reads, is_phrase)
+
+    def _reads(self, word: str) -> bool:
+        return self.knows(word) or word in self._corrected_words
+
+    @cached_property
+    def _corrected_words(self) -> set[object]:
+        return {symbol for rule in read_corrections(self.corrections) for symbol in rule.source}
+
+    def prepare_target(self, sentence: Any, is_phrase: bool = False) -> Parse:
+        if self.target_preparation is None:
+            return parse_of(sentence)
+        knows = self.table.target_vocabulary.__contains__
+        return self.target_preparation.prepare(sentence, knows, is_phrase)
+
+    def spell(self, tokens: Sequence[str]) -> str:
+        """Target tokens as text."""
+        return (self.target_preparation or Preparation()).spell(tokens)
+
+    def reading(self) -> AbstractContextManager[None]:
+        """A block in which trees are read as the training trees were."""
+        preparation = self.source_preparation
+        return reading(function_tags=preparation.function_tags if preparation else None)
+
+    def with_tokenizers(
+        self, source: Tokenizer | None = None, target: Tokenizer | None = None
+    ) -> Self:
+        """A model that splits text by these: "words", "characters", "none" or a function."""
+
+        def changed(old: Preparation | None, tokenizer: Tokenizer | None) -> Preparation | None:
+            return old if tokenizer is None else (old or Preparation()).with_tokenizer(tokenizer)
+
+        return replace(
+            self,
+            source_preparation=changed(self.source_preparation, source),
+            target_preparation=changed(self.target_preparation, target),
+        )
+
     def knows(self, word: str) -> bool:
         """Whether some rule has this source word. A vocabulary may hold more."""
         return word in self._source_words
@@ -109,7 +161,8 @@ class RuleModel:
     def _source_words(self) -> set[str]:
         symbols = self.table.sources.pool.values
         used = np.flatnonzero(np.bincount(symbols[symbols >= len(RESERVED)]))
-        return set(self.table.source_vocabulary.decode(used))
+        own = (s for rule in read_corrections(self.corrections) for s in rule.source)
+        return {*self.table.source_vocabulary.decode(used), *(s for s in own if isinstance(s, str))}
 
     def save(self, path: PathLike, *, keep_corpus: bool = False) -> None:
         """People share models, so the training corpus is left out unless `keep_corpus`."""
@@ -122,6 +175,11 @@ class RuleModel:
 
     def with_corpus(self, corpus: Corpus) -> Self:
         """A model that can show its rules' examples. Any but its training corpus is refused."""
+        if self.corpus_fingerprint not in (None, fingerprint(corpus)):  # Perhaps it is raw text.
+            corpus = Corpus(
+                retokenized(corpus.source, self.source_preparation),
+                retokenized(corpus.target, self.target_preparation),
+            )
         found = fingerprint(corpus)
         if self.corpus_fingerprint not in (None, found):
             raise InputError("this is not the corpus that the model was trained on")

@@ -145,7 +145,7 @@ class Translation(Drawable):
     error = None
 
     def __str__(self) -> str:
-        return " ".join(self.tokens)
+        return self.forest.model.spell(self.tokens)
 
     def __repr__(self) -> str:
         return f"<Translation {str(self)!r}, score {self.score:.3f}>"

@@ -1,17 +1,19 @@
 """Translating, with any kind of model."""
 
 import logging
+import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from synmt.corpus.trees import Parse, parse_of
+from synmt.corpus.trees import Parse, looks_like_trees, read_sentence
 from synmt.grammar.model import RuleModel
 from synmt.grammar.translation import Translation, TranslationForest
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.phrase.model import PhraseModel
 from synmt.pipeline.parsing import parsed_by
+from synmt.pipeline.preparing import stream_input
 from synmt.runtime.errors import InputError, SynmtError
 from synmt.runtime.parallel import ordered_map
 from synmt.word.model import WordModel
@@ -49,7 +51,7 @@ def decode(
     beam: int | None = None,
     parser: Any = None,
 ) -> Translation:
-    """The best translation of a string, a list of tokens or an `nltk.Tree`.
+    """The best translation of a string, a list of tokens, or a tree in brackets or from NLTK.
 
     A wider `beam` is slower and finds better scores. `parser`, an `nltk.parse.ParserI` or a
     function from tokens to a tree, stands in for the grammar's own.
@@ -83,13 +85,13 @@ def decode_nbest(
 
 def decode_all(
     model: RuleModel,
-    sentences: Iterable[Any],
+    sentences: "Iterable[Any] | os.PathLike[str]",
     *,
     beam: int | None = None,
     parser: Any = None,
     threads: int | None = None,
 ) -> Iterator[Translation | Untranslated]:
-    """Stream translations in order, working on every core.
+    """Stream translations of sentences, or of a `Path`'s lines, in order, working on every core.
 
     A sentence that is too long or has no derivation is logged by its number, and gives an
     `Untranslated`; the rest are still translated.
@@ -100,7 +102,7 @@ def decode_all(
 
 def decode_all_nbest(
     model: RuleModel,
-    sentences: Iterable[Any],
+    sentences: "Iterable[Any] | os.PathLike[str]",
     n: int | None,
     *,
     beam: int | None = None,
@@ -112,6 +114,10 @@ def decode_all_nbest(
         raise InputError("expected several sentences; translate a single one with decode")
     _check_beam(beam)
     _decoder_of(model)
+    if isinstance(sentences, os.PathLike):
+        sentences = stream_input(model, sentences)
+    elif not isinstance(sentences, Iterable | Sized):
+        raise InputError(f"expected sentences or a path, not {type(sentences).__name__}")
 
     def attempt(sentence: Any) -> list[Translation] | Untranslated:
         try:
@@ -138,12 +144,15 @@ def _search(
     model: RuleModel, sentence: Any, beam: int | None, parser: Any, whole: bool
 ) -> TranslationForest:
     _check_beam(beam)
-    source = parse_of(sentence)
+    decoder = _decoder_of(model)
+    with model.reading():
+        is_tree = isinstance(sentence, str) and looks_like_trees([sentence])
+        source = model.prepare(read_sentence(sentence) if is_tree else sentence)
     if len(source.words) > MAX_TOKENS:
         raise InputError(f"{len(source.words):,} tokens are too many; the limit is {MAX_TOKENS:,}")
     if parser is not None and not source.nodes:
         source = parsed_by(parser, source.words)
-    return _decoder_of(model).search(source, beam and int(min(beam, 1 << 60)), whole)
+    return decoder.search(source, beam and int(min(beam, 1 << 60)), whole)
 
 
 def _decoder_of(model: RuleModel) -> _Decoder:
@@ -156,7 +165,13 @@ def _decoder_of(model: RuleModel) -> _Decoder:
         return model.scratch["decoder"]
 
 
-def _new_decoder(model: RuleModel) -> _Decoder:
+def _new_decoder(model: RuleModel) -> Any:
+    if model.corrections:
+        from synmt.grammar.overlay import overlay_of
+        from synmt.pipeline.corrected import CorrectedDecoder
+
+        overlay = overlay_of(model)
+        return CorrectedDecoder(overlay, _new_decoder(overlay.model))
     if isinstance(model, TreeGrammar):
         from synmt.chart.decoder import ChartDecoder
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace as changed
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from synmt.corpus.readers import Sentences
@@ -40,7 +39,12 @@ def edit(model: Model, corrections: Corrections, *, replace: bool = False) -> Mo
         lowered = preparation.lower(text) if preparation and preparation.lowercase else text
         return model.prepare(lowered, is_phrase=True)
 
-    target = partial(model.prepare_target, is_phrase=True)
+    def target(text: str) -> Parse:
+        preparation = model.target_preparation
+        if preparation and preparation.is_raw:  # The capitals are the user's choice.
+            return Parse(preparation.split(text))
+        return model.prepare_target(text, is_phrase=True)
+
     rules = [prepared(rule, source, target) for rule in read_corrections(corrections)]
     lines = updated([] if replace else model.corrections, rules)
     check_corrections(model, read_corrections(lines))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from synmt.corpus.parallel import Corpus
-from synmt.corpus.readers import Sentences, name_of, read_parses
+from synmt.corpus.readers import Sentences, name_of
 from synmt.corpus.references import read_references
 from synmt.grammar.model import RuleModel
+from synmt.induction.styles import COMPACT
 from synmt.pipeline.decoding import decode_all
+from synmt.pipeline.preparing import read_input
 from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
 from synmt.tuning.metrics import Metric, check_measurable, measure, most_different
@@ -36,6 +38,7 @@ class Evaluation:
     results: list[Result]
     sources: list[str]
     references: list[list[str]]
+    is_exact: bool = False  # Whether only an exact match is right, as with logical forms.
 
     @property
     def bleu(self) -> float:
@@ -46,7 +49,22 @@ class Evaluation:
     def chrf(self) -> float:
         return self.results[0].chrf.score
 
+    @property
+    def exact_match(self) -> float:
+        """The percentage of the first model's outputs that equal a reference."""
+        return 100 * self._matches(self.results[0]) / len(self.sources)
+
+    def _matches(self, result: Result) -> int:
+        return sum(map(list.__contains__, self.references, result.outputs))
+
     def __repr__(self) -> str:
+        lines, size = [], len(self.sources)
+        for result in self.results if self.is_exact else ():
+            name, right = f" of {result.name}" * (len(self.results) > 1), self._matches(result)
+            lines.append(f"Exact match{name} = {100 * right / size:.2f} ({right} of {size})")
+        return "\n".join([*lines, self._report()])
+
+    def _report(self) -> str:
         metrics = self.results[0].bleu, self.results[0].chrf
         if len(self.results) == 1:
             return "\n".join(f"{metric.details}  {metric.signature}" for metric in metrics)
@@ -81,28 +99,46 @@ class Evaluation:
         return lines
 
 
+def _gives_terms(model: RuleModel) -> bool:
+    return getattr(model, "term_separator", None) is not None
+
+
+def _tokenizer_for(model: RuleModel) -> str:
+    preparation = model.target_preparation
+    if _gives_terms(model):
+        return "13a"
+    if preparation and preparation.is_raw:
+        return "char" if preparation.spaceless else "13a"
+    return "none"
+
+
 def evaluate(
     models: RuleModel | Mapping[str, RuleModel],
     source: Corpus | Sentences,
     *references: Sentences,
-    tokenize: str = "none",
+    tokenize: str | None = None,
     beam: int | None = None,
     threads: int | None = None,
 ) -> Evaluation:
     """Translate `source` with a model, or several by name, and score against the references.
 
-    A corpus brings its own reference. `tokenize` names one of sacrebleu's tokenisers.
+    A corpus brings its own reference. `tokenize` names one of sacrebleu's tokenisers: by default
+    `none` for tokenised output, `13a` for ordinary text, and `char` for text without spaces.
     """
     if isinstance(source, Corpus):
         references, source = (source.target, *references), source.source
     named = models if isinstance(models, Mapping) else {"model": models}
     if not named:
         raise InputError("there are no models to evaluate")
-    sentences = read_parses(source)
+    tokenize = tokenize or _tokenizer_for(next(iter(named.values())))
+    sentences = read_input(next(iter(named.values())), source)
     wanted = [
         [" ".join(words) for words in each]
         for each in read_references(sentences, name_of(source, "the source"), references)
     ]
+    first = next(iter(named.values()))
+    if _gives_terms(first):
+        wanted = [[first.spell(first.prepare_target(t).words) for t in each] for each in wanted]
     check_measurable(wanted, tokenize)
     systems, figures = [], []
     for model in named.values():
@@ -111,12 +147,12 @@ def evaluate(
         results = decode_all(model, sentences, beam=beam, threads=threads)
         systems.append([str(result) for result in track(results, "Translating", len(sentences))])
         speed = len(sentences) / (time.perf_counter() - start)
-        figures.append(
-            (speed, len(model), sum(not model.knows(w) for s in sentences for w in s.words))
-        )
+        words = (word for sentence in sentences for word in model.prepare(sentence).words)
+        figures.append((speed, len(model), sum(not model.knows(word) for word in words)))
     scores = zip(named, measure(systems, wanted, tokenize), systems, figures, strict=True)
     return Evaluation(
         [Result(name, bleu, chrf, outputs, *more) for name, (bleu, chrf), outputs, more in scores],
         [" ".join(sentence.words) for sentence in sentences],
         wanted,
+        is_exact=getattr(first, "style", None) == COMPACT.name and not first.language_model,
     )

@@ -9,16 +9,21 @@ import numpy as np
 from synmt.alignment.aligner import align
 from synmt.alignment.readers import read_alignments
 from synmt.corpus.parallel import Corpus
-from synmt.corpus.readers import Sentences, read_side
+from synmt.corpus.preparation import Tokenizer
+from synmt.corpus.readers import Sentences
+from synmt.grammar.corrections import Corrections, read_corrections
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.models import build_model
-from synmt.induction.styles import PHRASE, WORD, choose_style
+from synmt.induction.styles import COMPACT, PHRASE, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.lm.ngrams import check_order
 from synmt.parser.model import Pcfg
 from synmt.pipeline import tuning
+from synmt.pipeline.compact import compact_grammar
+from synmt.pipeline.editing import edit
 from synmt.pipeline.parsing import with_trees
+from synmt.pipeline.preparing import PreparedCorpus
 from synmt.rescoring.model import Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
@@ -45,22 +50,24 @@ def induce(
 ) -> RuleModel:
     """An untuned model, with its language model and, for source trees, its parser.
 
-    `alignments` is anything that `read_alignments` takes; the style `word` needs none. `lm` is a
-    ready model or ARPA file; without it one is estimated from the target side and `lm_text`.
+    `alignments` is anything that `read_alignments` takes; `word` and `compact` need none. `lm` is
+    a ready model or ARPA file; without it one is estimated from the target side and `lm_text`.
     With `parser=False`, plain input is parsed by the rules' own labels.
     """
-    chosen = choose_style(style, corpus)
+    chosen, prepared = choose_style(style, corpus), PreparedCorpus(corpus, has_links=True)
     language_model = _ready_lm(lm, lm_text) or LanguageModel.train(
         corpus.target, *([] if lm_text is None else [lm_text]), order=order
     )
+    if chosen == COMPACT:
+        return prepared.attached_to(compact_grammar(corpus, language_model))
     if chosen == WORD:
-        return WordModel.train(corpus, language_model, threads)
+        return prepared.attached_to(WordModel.train(corpus, language_model, threads))
     links = read_alignments(alignments, corpus).links
     if parser is True and chosen.source_trees:
         parser = Pcfg.train(corpus.source, threads)
     carried = parser if isinstance(parser, Pcfg) and chosen.source_trees else None
     model = build_model(corpus, links, chosen, strict, language_model, carried, threads)
-    return model.with_corpus(corpus)
+    return prepared.attached_to(model.with_corpus(corpus))
 
 
 def train(
@@ -75,6 +82,9 @@ def train(
     order: int = DEFAULT_ORDER,
     source_treebank: Any = None,
     target_treebank: Any = None,
+    source_tokenizer: Tokenizer | None = None,
+    target_tokenizer: Tokenizer | None = None,
+    corrections: Corrections = (),
     parser: bool = True,
     rescore: bool = True,
     tune: bool = True,
@@ -85,10 +95,18 @@ def train(
 
     From 2,000 pairs up, a soft grammar gets a rescorer, and without `dev` the weights are tuned
     on pairs held out for the purpose. A treebank, or any parser, gives trees to plain text.
+    Raw text is noticed and tokenised; a tokenizer ("words", "characters", "none" or a function)
+    overrides that. `corrections` are applied at the end, as by `edit`.
     """
     check_order(order)
-    lm, lm_text = _ready_lm(lm, lm_text), None if lm_text is None else read_side(lm_text)
+    own_rules = read_corrections(corrections)
+    lm = _ready_lm(lm, lm_text)
     _report_empty_pairs(corpus)
+    prepared = PreparedCorpus(corpus, source_tokenizer, target_tokenizer, alignment is not None)
+    corpus, dev = prepared.corpus, None if dev is None else prepared.pairs(dev)
+    lm_text = None if lm_text is None else prepared.target_text(lm_text)
+    if lm is not None:
+        prepared.check_fits(lm)
     alignments = None if alignment is None else read_alignments(alignment, corpus)
     source_parser = None
     if source_treebank is not None:
@@ -97,10 +115,16 @@ def train(
     if target_treebank is not None:
         corpus = replace(corpus, target=with_trees(corpus.target, target_treebank, threads)[0])
     chosen = choose_style(style, corpus)
-    if chosen == WORD:  # The noisy channel has no weights to choose.
-        return induce(
+
+    def finished(model: RuleModel) -> RuleModel:
+        model = prepared.attached_to(model)
+        return edit(model, own_rules) if own_rules else model
+
+    if chosen in (WORD, COMPACT):  # These need no links, and have no weights to tune.
+        model = induce(
             corpus, None, style=style, lm=lm, lm_text=lm_text, order=order, threads=threads
         )
+        return finished(model)
     links = alignments or align(corpus, threads=threads)
 
     everything = seen = np.arange(len(corpus))
@@ -133,11 +157,11 @@ def train(
         return model
 
     if not tune or dev is None:
-        return induced(everything)
+        return finished(induced(everything))
     if seen is everything:
-        return tuning.tune(induced(everything), dev, seed=seed, threads=threads)
+        return finished(tuning.tune(induced(everything), dev, seed=seed, threads=threads))
     weights = tuning.tune(induced(seen), dev, seed=seed, threads=threads).weights
-    return induced(everything).with_weights(weights)
+    return finished(induced(everything).with_weights(weights))
 
 
 def _ready_lm(

@@ -1,11 +1,13 @@
 """Tuning a model's weights on a development set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.readers import Sentences, read_parses
 from synmt.corpus.references import read_references
+from synmt.corpus.trees import Parse
 from synmt.grammar.filtering import usable_rules
 from synmt.grammar.model import RuleModel
 from synmt.pipeline.decoding import decode_forest
@@ -37,10 +39,12 @@ def tune(
     `references` are further translations of `dev`, beside its own target side.
     """
     parses = read_parses(dev.source)
-    sources = [parse.words for parse in parses]
+    sources = [model.prepare(parse).words for parse in parses]
     wanted = read_references(parses, "the development set", [dev.target, *references])
+    wanted = [[model.prepare_target(Parse(words)).words for words in each] for each in wanted]
     pairs = [(words, refs) for words, refs in zip(sources, wanted, strict=True) if words and refs]
     small = model.with_table(model.table.select(usable_rules(model.table, sources)))
+    small = replace(small, source_preparation=None)
 
     def named(weights: Array) -> dict[str, float]:
         chosen = zip(model.feature_names, weights.tolist(), strict=True)

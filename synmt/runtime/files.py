@@ -4,6 +4,7 @@ import lzma
 import os
 import secrets
 import sys
+import tempfile
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from synmt.runtime.errors import InputError
+from synmt.runtime.settings import ENCODING
 
 PathLike = str | os.PathLike[str]
 
@@ -38,10 +40,10 @@ def format_suffix(path: PathLike) -> str:
 
 def _open_text(path: PathLike) -> IO[str]:
     if path == STANDARD_STREAM:
-        return open(sys.stdin.fileno(), encoding="utf-8", newline="\n", closefd=False)
+        return open(sys.stdin.fileno(), encoding=ENCODING.get(), newline="\n", closefd=False)
     from xopen import xopen
 
-    return xopen(path, "rt", threads=0, encoding="utf-8", newline="\n")
+    return xopen(path, "rt", threads=0, encoding=ENCODING.get(), newline="\n")
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
@@ -54,20 +56,33 @@ def read_lines(path: PathLike) -> Iterator[str]:
                 text = line.rstrip("\r\n")
                 if count == 1 and "\r" in text and not line.endswith("\n"):
                     raise InputError.at(path, 1, "lines end in carriage returns; use LF or CRLF")
+                if "\0" in text and count == 1:  # As in UTF-16 without its byte-order mark.
+                    raise _wrong_encoding(path, 1)
                 yield normalized(text.removeprefix("\ufeff"))  # Joined files have several BOMs.
-        except UnicodeDecodeError as error:
-            line_number = count + error.object.count(b"\n", 0, error.start) + 1
-            raise InputError.at(path, line_number, "not UTF-8; save the file as UTF-8") from None
+        except UnicodeError as error:
+            read = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            raise _wrong_encoding(path, count + read.count(b"\n") + 1) from None
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise InputError.at(path, count + 1, f"cut short or damaged ({error})") from None
 
 
+def _wrong_encoding(path: PathLike, line: int) -> InputError:
+    cause = f"not {ENCODING.get().upper()} text; name its encoding, as in --encoding cp1252"
+    return InputError.at(path, line, cause)
+
+
 def check_writable(path: PathLike) -> None:
     """Refuse an output path before the work that would be lost."""
+    if os.path.isdir(path):
+        raise InputError(f"cannot write {path}: it is a folder")
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device.
+        return
     folder = Path(path).absolute().parent
     folder = next(parent for parent in (folder, *folder.parents) if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write {path}: {folder} is not a writable folder")
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        raise InputError(f"cannot write {path}: {folder} is not a writable folder") from None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from queue import SimpleQueue
 from typing import TypeVar
@@ -59,7 +60,7 @@ def ordered_map(
         except BaseException as error:
             pending.put(error)
 
-    threading.Thread(target=feed, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[feed], daemon=True).start()
     try:
         while (future := pending.get()) is not None:
             if isinstance(future, BaseException):

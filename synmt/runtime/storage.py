@@ -31,6 +31,7 @@ Model = TypeVar("Model")
 FORMAT = "synmt model"
 VERSION = 1
 MANIFEST = "manifest.json"
+NOT_STORED = {"stored": False}  # The metadata of a field that saving leaves out.
 _LOCK = ".lock"
 _GENERATION = re.compile(r"arrays-[0-9a-f]{16}\.bin|\.[0-9a-f]{16}\.manifest\.json")
 _ALIGNMENT = 64
@@ -69,13 +70,28 @@ def save(model: object, path: PathLike, kind: str) -> None:
             arrays.unlink(missing_ok=True)
             raise
         body["arrays"] = arrays.name
-        manifest = {"format": FORMAT, "version": VERSION, "checksum": _checksum(body), "body": body}
-        with replacing(folder / MANIFEST) as scratch:
-            scratch.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        _write_manifest(folder, body)
         for stale in folder.iterdir():
             if stale != arrays and _GENERATION.fullmatch(stale.name):
                 with suppress(OSError):  # Windows keeps a file that is still mapped.
                     stale.unlink()
+
+
+def amend(path: PathLike, **fields: Any) -> None:
+    """Change some of a saved model's plain fields, and leave its arrays where they are."""
+    from filelock import FileLock
+
+    folder = Path(path)
+    with FileLock(folder / _LOCK):
+        body = _read_body(folder)
+        body["model"] |= fields
+        _write_manifest(folder, body)
+
+
+def _write_manifest(folder: Path, body: dict[str, Any]) -> None:
+    manifest = {"format": FORMAT, "version": VERSION, "checksum": _checksum(body), "body": body}
+    with replacing(folder / MANIFEST) as scratch:
+        scratch.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 
 def stored_kind(path: PathLike) -> str:
@@ -138,7 +154,7 @@ def _checksum(body: object) -> str:
 
 def _field_names(cls: Any) -> list[str]:
     if dataclasses.is_dataclass(cls):
-        return [field.name for field in dataclasses.fields(cls)]
+        return [field.name for field in dataclasses.fields(cls) if field.metadata != NOT_STORED]
     return list(getattr(cls, "_fields", ()))
 
 

@@ -12,13 +12,14 @@ from urllib.parse import urlencode
 from flask import Flask, Response, abort, request, url_for
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
+from synmt.corpus.trees import read_sentence
 from synmt.grammar.model import RuleModel
 from synmt.grammar.ruleset import PAGE_SIZE
 from synmt.grammar.translation import Translation
 from synmt.pipeline.decoding import decode_nbest
 from synmt.runtime.errors import InputError, SynmtError
 from synmt.view.explanation import Explanation
-from synmt.view.inputs import read_sentence, with_rules
+from synmt.view.inputs import with_rules
 from synmt.view.pages import render, report
 
 HOST, DEFAULT_PORT = "127.0.0.1", 8737

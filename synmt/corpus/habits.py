@@ -1,0 +1,108 @@
+"""Learns a side's `Preparation` from the habits of its text.
+
+>>> from synmt.corpus.readers import read_side
+>>> side, english = learn_preparation(read_side(["The dog saw Ada.", "Ada saw the dog."]))
+>>> english.tokenizer, side.words(0)
+('words', ['the', 'dog', 'saw', 'Ada', '.'])
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from synmt.corpus.parallel import Side
+from synmt.corpus.preparation import (
+    CHARACTERS,
+    NONE,
+    WORDS,
+    Preparation,
+    Tokenizer,
+    sentence_starts,
+)
+from synmt.corpus.spacing import learn_spacing
+from synmt.corpus.tokenizers import SPACELESS, STOPS, Knows, split_text
+from synmt.corpus.trees import Parse, category
+from synmt.runtime.errors import InputError
+
+_SAMPLE = 2000  # Sentences, evenly spread.
+_STRAY_CAPITALS = 0.01  # The share of lines with a capital that lower-cased text may have.
+_RAW_LINES = 0.1  # The least share of lines that shows text to be raw.
+_SPACELESS = re.compile(f"[{SPACELESS}]")
+
+
+def learn_preparation(
+    side: Side, tokenizer: Tokenizer | None = None, is_fixed: bool = False
+) -> tuple[Side, Preparation | None]:
+    """The side as tokens, and how it became so. Trees fix a side's tokens, as does `is_fixed`."""
+    if is_fixed or side.has_trees:
+        if tokenizer not in (None, NONE):
+            raise InputError("trees and given links fix the tokens, so no tokenizer can be used")
+        tokenizer = NONE
+    if side.separator is not None:
+        return side, None
+    filled = np.flatnonzero(side.sentences.lengths)
+    sample = [side.words(line) for line in filled[:: len(filled) // _SAMPLE + 1].tolist()]
+    spaceless = _is_spaceless(sample)
+    with_capitals = sum(any(word != word.lower() for word in words) for words in sample)
+    preparation = Preparation(
+        lowercase=with_capitals <= _STRAY_CAPITALS * len(sample),
+        dotted_i=20 * sum("ı" in "".join(words) for words in sample) > len(sample),
+        spaceless=spaceless,
+        function_tags=any(label != category(label, False) for label in side.labels),
+    ).with_tokenizer(tokenizer or (CHARACTERS if spaceless else WORDS if _is_raw(sample) else NONE))
+    return _tokenized(side, preparation) if preparation.is_raw else (side, preparation)
+
+
+def prepared_side(side: Side, preparation: Preparation | None, knows: Knows) -> Side:
+    """More text of a language, as tokens."""
+    if preparation is None:
+        return side
+    return Side.of([preparation.prepare(side.parse(line), knows) for line in range(len(side))])
+
+
+def retokenized(side: Side, preparation: Preparation | None) -> Side:
+    """A training side's text, as the tokens that it gave in training."""
+    return _tokenized(side, preparation)[0] if preparation and preparation.is_raw else side
+
+
+def _is_spaceless(sample: list[list[str]]) -> bool:
+    """Whether the script needs no spaces, and nobody has put them between its words."""
+    words = [word for sentence in sample for word in sentence]
+    text = "".join(words)
+    are_long = len(text) > (3 if len(words) < 1.5 * len(sample) else 8) * len(words)
+    return are_long and 2 * len(_SPACELESS.findall(text)) > len(text)
+
+
+def _is_raw(sample: list[list[str]]) -> bool:
+    """Whether punctuation touches words more often than it stands alone."""
+    apart = sum(not STOPS.isdisjoint(words) for words in sample)
+    touching = sum(
+        sum(token in STOPS for token in split_text(" ".join(words)))
+        > sum(word in STOPS for word in words)
+        for words in sample
+    )
+    return touching >= max(apart, _RAW_LINES * len(sample), 1)
+
+
+def _tokenized(side: Side, preparation: Preparation) -> tuple[Side, Preparation]:
+    texts = [" ".join(side.words(line)) for line in range(len(side))]
+    sentences = [preparation.split(text) if text else [] for text in texts]
+    spacing = learn_spacing(zip(texts, sentences, strict=True))
+    starts = [(words, start) for words in sentences for start in sentence_starts(words)]
+    firsts = Counter(words[start] for words, start in starts)
+    elsewhere = Counter(word for words in sentences for word in words) - firsts
+    capitals = sum(n * (word[0].isupper() - word[0].islower()) for word, n in firsts.items())
+
+    def is_name(word: str) -> bool:
+        lower = preparation.lower(word)
+        return word != lower and elsewhere[word] >= elsewhere[lower] + firsts[lower]
+
+    for words, start in starts:
+        if not is_name(words[start]):
+            words[start] = preparation.lower(words[start])
+    tokens = Side.of([Parse(words) for words in sentences])
+    known = tokens.vocabulary.ids
+    names = [word for word in known if is_name(word) and preparation.lower(word) in known]
+    return tokens, replace(preparation, capitalizes=capitals > 0, names=names, spacing=spacing)
