@@ -1,6 +1,6 @@
 """The synchronous grammar that users hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from synmt.corpus.readers import Sentences, read_parses
+from synmt.corpus.terms import spell_term, term_of
+from synmt.corpus.trees import Parse
 from synmt.grammar.checks import Check, check_labels, useful_rules
 from synmt.grammar.corrections import inverted_corrections, read_corrections, updated
 from synmt.grammar.directives import read_grammar, write_grammar
@@ -183,7 +185,7 @@ class TreeGrammar(RuleModel):
         if top is not None:
             keep &= ranks(np.where(keep, self.rule_scores, -np.inf), sources) < top
         table = table.select(np.flatnonzero(keep | table.framing))
-        keep = useful_rules(table, self.kinds, table.labels.index(GOAL)) | table.framing
+        keep = useful_rules(table.signatures, self.kinds, table.labels.index(GOAL)) | table.framing
         return self.with_table(table.select(np.flatnonzero(keep)))
 
     def for_text(self, sentences: Sentences) -> "TreeGrammar":
@@ -275,6 +277,17 @@ class TreeGrammar(RuleModel):
             return self.rule_scores
         counts = np.where(self.table.counts > 0, self.table.counts, 1).astype(np.float64)
         return np.where(self.table.framing, -np.inf, np.log(counts))
+
+    def prepare(self, sentence: Any, is_phrase: bool = False) -> Parse:
+        return term_of(sentence) if self.reads_terms else super().prepare(sentence, is_phrase)
+
+    def prepare_target(self, sentence: Any, is_phrase: bool = False) -> Parse:
+        is_term = self.term_separator is not None
+        return term_of(sentence) if is_term else super().prepare_target(sentence, is_phrase)
+
+    def spell(self, tokens: Sequence[str]) -> str:
+        separator = self.term_separator
+        return super().spell(tokens) if separator is None else spell_term(tokens, separator)
 
     def check_linear(self) -> None:
         """Search can only score the words of targets that use each gap once."""

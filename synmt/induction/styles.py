@@ -27,11 +27,13 @@ class Style(NamedTuple):
 
 
 HIERO, PHRASE, WORD = Style("hiero"), Style("phrase"), Style("word")
+COMPACT = Style("compact")
 STYLES = (
     HIERO,
     Style("tree-to-string", source_trees=True),
     Style("string-to-tree", target_trees=True),
     Style("tree-to-tree", source_trees=True, target_trees=True),
+    COMPACT,
     PHRASE,
     WORD,
 )
@@ -72,6 +74,8 @@ _TARGET_WEIGHTS = {"glue": -8.0, WRONG_ROOT: -8.0}  # So that the output is one 
 def choose_style(name: str, corpus: Corpus) -> Style:
     """Look a style up, and check that the corpus has the trees that it needs."""
     has_source, has_target = corpus.source.has_trees, corpus.target.has_trees
+    if name == "auto" and (corpus.source.separator or corpus.target.separator):
+        return COMPACT
     if name == "auto":
         name = "tree-to-string" if has_source else "string-to-tree" if has_target else "hiero"
     style = next((style for style in STYLES if style.name == name), None)

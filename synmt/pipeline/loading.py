@@ -4,7 +4,7 @@ from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.phrase.model import PhraseModel
 from synmt.runtime import storage
-from synmt.runtime.files import PathLike, format_suffix
+from synmt.runtime.files import PathLike, format_suffix, read_lines
 from synmt.word.model import WordModel
 
 _KINDS: dict[str, type[RuleModel]] = {
@@ -13,7 +13,11 @@ _KINDS: dict[str, type[RuleModel]] = {
 
 
 def load(path: PathLike) -> RuleModel:
-    """Map a saved model's folder, or read a written grammar from a `.scfg` file."""
+    """Map a saved model's folder, or read a written grammar from a `.scfg` or `.sem` file."""
     if format_suffix(path) == ".scfg":
         return TreeGrammar.fromfile(path)
+    if format_suffix(path) == ".sem":
+        from synmt.semantics.lambda_grammar import read_lambda_grammar
+
+        return read_lambda_grammar(read_lines(path), path)
     return storage.load(path, _KINDS)

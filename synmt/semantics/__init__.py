@@ -1,0 +1,1 @@
+"""Meanings: learning semantic parsers and generators, lambda terms, and generation from them."""
