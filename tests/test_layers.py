@@ -15,7 +15,7 @@ LAYERS = [
     "forest alignment lm parser rescoring",
     "grammar",
     "chart phrase word",
-    "induction",
+    "induction pairs",
     "tuning semantics",
     "formats",
     "pipeline",

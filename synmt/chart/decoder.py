@@ -29,6 +29,7 @@ from synmt.grammar.tree_grammar import (
     WRONG_ROOT,
     TreeGrammar,
 )
+from synmt.runtime.arrays import Array
 from synmt.runtime.errors import NoDerivationError
 
 DEFAULT_BEAM = 400
@@ -51,14 +52,17 @@ class ChartDecoder:
         self._goal = grammar.table.labels.index(GOAL)
         self._idle: list[Chart] = []
 
-    def search(self, source: Parse, beam: int | None, whole: bool) -> ChartForest:
+    def search(
+        self, source: Parse, beam: int | None, whole: bool, ids: Array | None = None
+    ) -> ChartForest:
         """The forest of a sentence: all that search kept if `whole`, else the best derivation."""
         grammar, table, words = self.grammar, self.grammar.table, source.words
         whole = whole or grammar.rescorer is not None
         width = min(grammar.span_limit or _UNLIMITED, len(words) + 1)
         evidence = self._evidence(source, width)
+        ids = table.source_vocabulary.encode(words) if ids is None else ids
         sentence = Sentence(
-            np.array([BEGIN, *table.source_vocabulary.encode(words), END], np.int32),
+            np.array([BEGIN, *ids, END], np.int32),
             np.array([UNKNOWN, *grammar.copied_lm_ids(words)], np.int32),
             grammar.kinds,
             grammar.states,

@@ -45,7 +45,10 @@ def biparse(
         return
     failed = False
     for pair in _pairs(synmt.read_corpus(source, target)):
-        record: dict[str, Any] = {"source": " ".join(pair[0].words), "target": " ".join(pair[1].words)}
+        record: dict[str, Any] = {
+            "source": " ".join(pair[0].words),
+            "target": " ".join(pair[1].words),
+        }
         try:
             forest = synmt.biparse(rules, *pair)
             best = [

@@ -9,6 +9,7 @@ from synmt.lm.automaton import new_join_cache
 from synmt.phrase.forest import PhraseForest
 from synmt.phrase.model import DISTORTION, REORDERING, PhraseModel
 from synmt.phrase.stacks import NO_EDGES, Problem, Stacks, fill_stacks, find_options
+from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 
 DEFAULT_BEAM = 200
@@ -32,13 +33,15 @@ class StackDecoder:
         )
         self._idle: list[Stacks] = []
 
-    def search(self, source: Parse, beam: int | None, whole: bool) -> PhraseForest:
+    def search(
+        self, source: Parse, beam: int | None, whole: bool, ids: Array | None = None
+    ) -> PhraseForest:
         """The forest of a sentence: all that search kept if `whole`, else the best derivation."""
         model, words, lm = self.model, source.words, self.model.automaton
         futures = np.full((len(words) + 1, model.distortion_limit + 2), -np.inf)
         futures[:, 0] = futures[-1, -1] = 0
         problem = Problem(
-            model.table.source_vocabulary.encode(words),
+            model.table.source_vocabulary.encode(words) if ids is None else ids,
             model.copied_lm_ids(words),
             np.full((len(words), self._longest), NONE, np.int32),
             futures,

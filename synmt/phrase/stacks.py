@@ -90,7 +90,7 @@ def find_options(index: RuleIndex, lm: Automaton, problem: Problem) -> None:
             known = node != MISSING and word != UNKNOWN
             found = node = find(index.trie.word_arcs, pair_key(node, word)) if known else MISSING
             copied = size == 1 and (node == MISSING or offsets[node] == offsets[node + 1])
-            if copied:
+            if copied and word >= 0:  # A negative id is locked by a correction.
                 found = find(index.trie.word_arcs, pair_key(ROOT, UNKNOWN))
             if found == MISSING or offsets[found] == offsets[found + 1]:
                 continue
