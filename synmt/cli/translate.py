@@ -30,6 +30,7 @@ def translate(
     from synmt.runtime.progress import track
 
     loaded = synmt.load(model).with_tokenizers(tokenizer(source_tokenizer))
+    loaded.prepare("text")  # A missing tokeniser is one error, not one for each line.
     lists = decode_all_nbest(
         loaded, stream_input(loaded, file, format), nbest, beam=beam, threads=threads
     )

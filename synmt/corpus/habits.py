@@ -28,7 +28,7 @@ from synmt.runtime.errors import InputError
 
 _SAMPLE = 2000  # Sentences, evenly spread.
 _STRAY_CAPITALS = 0.01  # The share of lines with a capital that lower-cased text may have.
-_RAW_LINES = 0.1  # The least share of lines that shows text to be raw.
+_RAW_MARKS = 0.1  # A line. Fewer marks on words may all be abbreviations.
 _SPACELESS = re.compile(f"[{SPACELESS}]")
 
 
@@ -44,7 +44,7 @@ def learn_preparation(
         return side, None
     filled = np.flatnonzero(side.sentences.lengths)
     sample = [side.words(line) for line in filled[:: len(filled) // _SAMPLE + 1].tolist()]
-    spaceless = _is_spaceless(sample)
+    spaceless = tokenizer == CHARACTERS or _is_spaceless(sample)
     with_capitals = sum(any(word != word.lower() for word in words) for words in sample)
     preparation = Preparation(
         lowercase=with_capitals <= _STRAY_CAPITALS * len(sample),
@@ -77,13 +77,9 @@ def _is_spaceless(sample: list[list[str]]) -> bool:
 
 def _is_raw(sample: list[list[str]]) -> bool:
     """Whether punctuation touches words more often than it stands alone."""
-    apart = sum(not STOPS.isdisjoint(words) for words in sample)
-    touching = sum(
-        sum(token in STOPS for token in split_text(" ".join(words)))
-        > sum(word in STOPS for word in words)
-        for words in sample
-    )
-    return touching >= max(apart, _RAW_LINES * len(sample), 1)
+    apart = sum(word in STOPS for words in sample for word in words)
+    in_all = sum(token in STOPS for words in sample for token in split_text(" ".join(words)))
+    return in_all - apart > max(apart, _RAW_MARKS * len(sample))
 
 
 def _tokenized(side: Side, preparation: Preparation) -> tuple[Side, Preparation]:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from synmt.corpus.tokenizers import DASH, MARKS, OPENERS, QUOTES, SPACELESS
+from synmt.corpus.tokenizers import DASH, MARKS, OPENERS, QUOTES, SPACELESS, STOPS
 
 # Which neighbours a mark touches. A paired mark opens and closes by turns.
 NEITHER, LEFT, RIGHT, BOTH, PAIRED = "neither", "left", "right", "both", "paired"
@@ -35,7 +35,8 @@ def learn_spacing(sentences: Iterable[tuple[str, Sequence[str]]]) -> dict[str, s
         for token in tokens:
             if (start := text.find(token, end)) < 0:  # A user's tokeniser has respelt it.
                 break
-            if previous and (previous in MARKS) != (token in MARKS):
+            is_telling = (previous in MARKS) != (token in MARKS)
+            if previous and (is_telling or (previous in STOPS and token in QUOTES)):
                 side = (token, LEFT) if token in MARKS else (previous, RIGHT)
                 beside_word[side] += 1
                 touching[side] += start == end

@@ -29,7 +29,7 @@ SPACELESS = (
 )
 _LETTER = rf"[^\W{SPACELESS}]"
 _CHARACTER = rf"{_LETTER}+(?:[-.,:'’]{_LETTER}+)*|(?=\S)\X"
-_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.){2,}")  # As in U.S. or Ph.D.
+_OWNS_ITS_MARK = re.compile(r"\W*(?:[^\W\d]{1,2}\.){2,}|.*&#?\w+;")  # U.S., Ph.D. or &quot;
 _TITLE = re.compile(r"[^\W\dI]\.|[A-Z][b-df-hj-np-tv-xz]{1,2}\.")  # As in J. or Mrs.
 _CLITIC = re.compile(r"(?=n['’]t$)|(?=['’])|(?<=['’])", re.IGNORECASE)
 _LONGEST_WORD = 200
@@ -100,7 +100,7 @@ def _last_mark(chunk: str) -> Iterator[str]:
         yield from [mark] * (unmatched or (mark == ")" and chunk.lstrip('"“„«')[0] == "("))
     elif mark in APOSTROPHES:
         yield from [mark] * (chunk[-2] in STOPS)
-    elif mark in QUOTES or (mark in STOPS and not _INITIALS.fullmatch(chunk)):
+    elif mark in QUOTES or (mark in STOPS and not _OWNS_ITS_MARK.fullmatch(chunk)):
         yield mark
 
 

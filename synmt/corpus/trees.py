@@ -27,7 +27,12 @@ _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"})
 _ESCAPED = re.compile("|".join(_BRACKETS))
 _TOKEN = re.compile(r"\([ \t]*[^ \t\r\n()]*|\)|[^ \t\r\n()]+")
-_TREE_START = re.compile(r"\s*\(\s*[^\s()]*\s*\([^\s()]+[\s(]")
+_TREE_START = re.compile(
+    r"""\s*+\(\s*+[^\s()]*+\s*+\([^\s()]++[\s(]  # A node opens in a node,
+    | \s*+\([A-Z][^\s()]*+\s[^()]*+\([A-Z][^\s()]*+\s.*\)\s*$  # or after some words;
+    | \s*+\(\s*+\(\s*+\)\s*+\)  # or a parser has failed.""",
+    re.VERBOSE,
+)
 
 
 class Parse(NamedTuple):
@@ -139,7 +144,7 @@ def parse_of(sentence: "str | Iterable[str] | Tree | Parse") -> Parse:
 def looks_like_trees(lines: Iterable[str]) -> bool:
     """Whether lines that were not announced as trees are bracketed trees all the same."""
     filled = [line for line in lines if line.strip()]
-    if not _TREE_START.match(" ".join(filled[:3])):
+    if not any(map(_TREE_START.match, [" ".join(filled[:3]), *filled[:10]])):
         return False
     bracketed = sum(line.lstrip().startswith("(") for line in filled)
     return 2 * bracketed > len(filled)

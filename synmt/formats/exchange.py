@@ -117,6 +117,10 @@ def _report_losses(model: RuleModel, format: str, keep_labels: bool) -> None:
             f"{format} must be given {len(escaped):,} of the source words escaped, "
             f"such as {WORDS.write(escaped[0])} for {escaped[0]}"
         )
+    if any(side and side.is_raw for side in (model.source_preparation, model.target_preparation)):
+        _logger.warning(f"{format} will take and give tokens, not raw text; see model.prepare.")
+    if model.corrections:
+        _logger.warning(f"The {format} format cannot hold the model's corrections.")
     if not isinstance(model, TreeGrammar):
         return
     soft = not model.strict and bool(model.table.tree_labels)

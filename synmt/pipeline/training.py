@@ -126,6 +126,7 @@ def train(
         )
         return finished(model)
     links = alignments or align(corpus, threads=threads)
+    _report_unlinked_pairs(corpus, links.links.lengths)
 
     everything = seen = np.arange(len(corpus))
     is_large = len(corpus) >= LARGE_ENOUGH
@@ -172,11 +173,21 @@ def _ready_lm(
     return lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel.read_arpa(lm)
 
 
+def _report_unlinked_pairs(corpus: Corpus, link_counts: Array) -> None:
+    sizes = corpus.source.sentences.lengths * corpus.target.sentences.lengths
+    if len(unlinked := np.flatnonzero((link_counts == 0) & (sizes > 0))):
+        _logger.warning(
+            "Left out %d pairs with no links, the first at line %d.", len(unlinked), unlinked[0] + 1
+        )
+
+
 def _report_empty_pairs(corpus: Corpus) -> None:
     empty = np.flatnonzero(corpus.source.sentences.lengths * corpus.target.sentences.lengths == 0)
     if len(empty) == len(corpus):
         raise InputError("the corpus has no pair with words on both sides")
     if len(empty):
         _logger.warning(
-            "Left out %d pairs with an empty side, the first at line %d.", len(empty), empty[0] + 1
+            "Left out %d pairs with an empty side or a failed parse, the first at line %d.",
+            len(empty),
+            empty[0] + 1,
         )
