@@ -23,6 +23,7 @@ from synmt.runtime.files import PathLike, format_suffix, read_lines
 Corrections = PathLike | Mapping[str, str] | Iterable[str | Rule | tuple[str, str]]
 
 _RULE = re.compile(r"\s*[^\s]+?\s*(->|→).*\|\|\|")
+_QUOTED = re.compile(r'"([^"]|"")+"')  # As spreadsheets write a cell.
 _COMMENT = re.compile(r"\s*#(\s|#|[^\t]*$)")
 
 
@@ -68,11 +69,10 @@ def inverted_corrections(lines: list[str]) -> list[str]:
 def _columns(line: str, suffix: str) -> list[str]:
     if "|||" in line:
         return line.split("|||")
-    if "\t" in line:
-        return line.rstrip().split("\t")
     if suffix != ".csv":
-        return line.split()
-    rows = (next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in ";,")
+        cells = line.rstrip().split("\t" if "\t" in line else None)
+        return [next(csv.reader([cell]))[0] if _QUOTED.fullmatch(cell) else cell for cell in cells]
+    rows = (next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in ";,\t")
     fitting = [row for row in rows if len(row) > 1 and not any(map(str.strip, row[2:]))]
     return fitting[0][:2] if len(fitting) == 1 else []
 

@@ -109,7 +109,9 @@ def _write_frame(grammar: "TreeGrammar") -> list[str]:
         return [f"%frame {format_rule(rule, scores=True, payload=True)}" for rule in rules]
 
     frame, heads, glue = lines(grammar.frame), grammar.heads, grammar.has_glue
-    if heads and frame == lines(frame_of(heads, grammar.start, glue, grammar.strict)):
+    if grammar.start in heads and frame == lines(
+        frame_of(heads, grammar.start, glue, grammar.strict)
+    ):
         start = [f"%start {format_label(grammar.start)}"] * (grammar.start != heads[0])
-        return ["%glue"] if glue else start
+        return start + ["%glue"] * glue
     return frame

@@ -42,5 +42,5 @@ def frame_of(heads: list[str], start: str, glue: bool, strict: bool) -> list[Rul
     """The frame of a written grammar whose rules have the labels `heads`."""
     if not glue:
         return start_rules(start)
-    labels = dict.fromkeys([*heads, CATCH_ALL]) if strict else [ANY]
+    labels = dict.fromkeys([start, *heads, CATCH_ALL]) if strict else [ANY]
     return glue_rules(labels) + pass_through_rules([CATCH_ALL])

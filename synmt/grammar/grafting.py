@@ -40,7 +40,8 @@ def _followed(first: Array, second: Array) -> Array:
 def _joined(base: Trie, scion: Trie, first_id: int) -> tuple[Trie, Array]:
     """The union of two tries, and which of the scion's nodes are new in it, in their order."""
     size, old_size = scion.gap_arcs.size, base.gap_arcs.size
-    parents, symbols, is_word = (np.zeros(size, kind) for kind in (np.int64, np.int64, np.bool_))
+    parents, symbols = np.zeros((2, size), np.int64)
+    is_word = np.zeros(size, np.bool_)
     slots, gaps = scion.word_arcs[scion.word_arcs["key"] > 0], scion.gap_arcs
     parents[slots["value"]], words = np.divmod(slots["key"] - 1, 1 << 32)
     symbols[slots["value"]], is_word[slots["value"]] = np.where(words < first_id, words, -words), 1

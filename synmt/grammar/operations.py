@@ -1,6 +1,7 @@
 """Operations on whole tables of rules."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from synmt.grammar.inversion import pooled
 from synmt.grammar.rule import LOG_PROBABILITY
 from synmt.grammar.table import POOLED_COLUMNS, FeatureRows, Pooled, RuleTable
 from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.errors import InputError
 from synmt.runtime.grouping import rank_in_run, run_starts
 from synmt.runtime.tables import Interner
 
@@ -25,7 +27,37 @@ def normalised(scores: Array, groups: Array) -> Array:
     return shifted - np.log(np.maximum(np.bincount(groups, np.exp(shifted)), 1))[groups]
 
 
-def ranks(scores: Array, groups: Array) -> Array:
+def is_counted(table: RuleTable) -> bool:
+    """Whether the rules' probabilities follow from their counts, as none are stated."""
+    is_stated = table.feature_names[: table.dense.shape[1]] == [LOG_PROBABILITY]
+    return bool(table.counts.any()) and not is_stated
+
+
+def log_masses(table: RuleTable, scores: Array) -> Array:
+    """Log counts, or else the scores. A written rule among learnt ones counts once."""
+    if not is_counted(table):
+        return scores
+    counts = np.where(table.counts > 0, table.counts, 1).astype(np.float64)
+    return np.where(table.framing, -np.inf, np.log(counts))
+
+
+def common_rules(
+    table: RuleTable, scores: Array, min_count: float, min_probability: float, top: int | None
+) -> Array:
+    """The frame, and the rules that pass each test among those with their source."""
+    if min_count and not table.counts.any():
+        raise InputError("the rules have no counts; prune by probability instead")
+    sources = np.where(table.framing, 0, row_ids(table.sources) + 1)
+    keep = table.counts >= min_count
+    if min_probability:
+        shares = np.exp(normalised(log_masses(table, scores), sources))
+        keep &= (shares >= min_probability) | np.isclose(shares, min_probability, 1e-6, 0)
+    if top is not None:
+        keep &= _ranks(np.where(keep, scores, -np.inf), sources) < top
+    return np.flatnonzero(keep | table.framing)
+
+
+def _ranks(scores: Array, groups: Array) -> Array:
     """How many in its group come before each score, best first."""
     order = np.lexsort((-scores, groups))
     result = np.empty(len(scores), np.int64)
@@ -61,28 +93,16 @@ def merged_tables(first: RuleTable, second: RuleTable) -> RuleTable:
         source_fragments=_mapped(second.source_fragments, tree_label_ids, step=3),
         target_fragments=_mapped(second.target_fragments, tree_label_ids, step=3),
     )
-    columns = {}
+    columns: dict[str, Any] = {}
     for name in POOLED_COLUMNS:
         both = getattr(first, name).followed_by(getattr(renamed, name))
         pool, ids = pooled(both.pool)
         columns[name] = Pooled(pool, ids[both.ids])
-    plain = {
-        name: np.concatenate([getattr(first, name), getattr(second, name)])
-        for name in ("counts", "witnesses", "framing")
-    }
-    plain["witnesses"][len(first) :] = -1  # They number another corpus.
-    names, dense, sparse = _merged_features(first, second)
-    table = RuleTable(
-        source,
-        target,
-        labels,
-        tree_labels,
-        names,
-        dense=dense,
-        sparse=sparse,
-        **columns,
-        **plain,  # type: ignore[arg-type]
-    )
+    for name in "counts", "witnesses", "framing":
+        columns[name] = np.concatenate([getattr(first, name), getattr(second, name)])
+    columns["witnesses"][len(first) :] = -1  # They number another corpus.
+    names, columns["dense"], columns["sparse"] = _merged_features(first, second)
+    table = RuleTable(source, target, labels, tree_labels, names, **columns)
     identities = Interner().add_columns(table.sources.ids, table.targets.ids, table.signatures.ids)
     is_new = identities[len(first) :] > identities[: len(first)].max()
     return table.select(np.flatnonzero(np.append(np.ones(len(first), np.bool_), is_new)))

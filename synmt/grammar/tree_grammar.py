@@ -19,7 +19,15 @@ from synmt.grammar.inversion import inverted_name, inverted_table, nonlinear_rul
 from synmt.grammar.labels import ANY, GLUE, GOAL, SENTENCE, WILDCARD, target_label
 from synmt.grammar.model import LM, LM_UNKNOWN, WORDS, RuleModel
 from synmt.grammar.notation import Line
-from synmt.grammar.operations import merged_tables, normalised, ranks, row_ids, with_probabilities
+from synmt.grammar.operations import (
+    common_rules,
+    is_counted,
+    log_masses,
+    merged_tables,
+    normalised,
+    row_ids,
+    with_probabilities,
+)
 from synmt.grammar.projection import projected
 from synmt.grammar.rule import LOG_PROBABILITY, Rule
 from synmt.grammar.table import RuleTable
@@ -42,7 +50,6 @@ _WRITTEN_WEIGHTS = {LOG_PROBABILITY: 1.0, LM: 1.0, CROSSING: -10.0, LABEL_MISMAT
 _RESCORER_WEIGHT = 0.4
 _GLUE_WEIGHTS = {"glue": -10.0, "pass_through": -10.0}
 _ATTACHED_FEATURES = LM, LM_UNKNOWN, *RESCORER_FEATURES  # Of parts that are not text.
-_ROUNDING = 1 - 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -147,6 +154,8 @@ class TreeGrammar(RuleModel):
             style="-to-".join(reversed(self.style.split("-to-"))),
             strict=self.strict,
             span_limit=self.span_limit,
+            reads_terms=self.term_separator is not None,
+            term_separator=", " if self.reads_terms else None,
             corrections=inverted_corrections(self.corrections),
             source_preparation=self.target_preparation,
             target_preparation=self.source_preparation,
@@ -158,12 +167,10 @@ class TreeGrammar(RuleModel):
         for other in others:
             table, weights = merged_tables(table, other.table), other.weights | weights
             corrections = updated(other.corrections, read_corrections(corrections))
-        frame = {*self.frame}
+        frame = self.frame
         if self.strict and self.has_glue:
-            glued = {gap.label for rule in frame for gap in rule.gaps}
-            frame.update(glue_rules(label for label in _heads(table) if label not in glued))
-        body = table.select(np.flatnonzero(~table.framing))
-        table = body.extended(self.frame + sorted(frame - {*self.frame}, key=str))
+            frame = [*dict.fromkeys(frame + glue_rules(_heads(table)))]
+        table = table.select(np.flatnonzero(~table.framing)).extended(frame)
         grammar = replace(self.with_table(table), weights=weights, corrections=corrections)
         grammar.check_linear()
         return grammar
@@ -175,16 +182,8 @@ class TreeGrammar(RuleModel):
 
         `min_probability` and `top` compare the rules that have the same source words and gaps.
         """
-        table = self.table
-        if min_count and not table.counts.any():
-            raise InputError("the rules have no counts; prune by probability instead")
-        sources = np.where(table.framing, 0, row_ids(table.sources) + 1)
-        keep = table.counts >= min_count
-        if min_probability:
-            keep &= np.exp(normalised(self._masses, sources)) >= min_probability * _ROUNDING
-        if top is not None:
-            keep &= ranks(np.where(keep, self.rule_scores, -np.inf), sources) < top
-        table = table.select(np.flatnonzero(keep | table.framing))
+        common = common_rules(self.table, self.rule_scores, min_count, min_probability, top)
+        table = self.table.select(common)
         keep = useful_rules(table.signatures, self.kinds, table.labels.index(GOAL)) | table.framing
         return self.with_table(table.select(np.flatnonzero(keep)))
 
@@ -200,7 +199,7 @@ class TreeGrammar(RuleModel):
         table = self.table
         groups = table.rule_labels if by == "label" else row_ids(table.sources)
         groups = np.where(table.framing, 0, groups + 1)
-        return self.with_probabilities(normalised(self._masses, groups))
+        return self.with_probabilities(normalised(log_masses(table, self.rule_scores), groups))
 
     def with_probabilities(self, logarithms: Array) -> "TreeGrammar":
         """The grammar whose rules, by id, have these log probabilities and no other feature."""
@@ -233,12 +232,12 @@ class TreeGrammar(RuleModel):
 
     @cached_property
     def start(self) -> str:
-        """The label of a sentence. With glue: the first rule's; if learnt, S or the commonest."""
-        if not self.has_glue:
-            return next((gap.label for rule in self.frame for gap in rule.gaps), SENTENCE)
-        if not self.table.counts.any() or SENTENCE in self.heads:
-            return SENTENCE if self.table.counts.any() or not self.heads else self.heads[0]
-        return self.table.labels[np.bincount(self.table.rule_labels, self.table.counts).argmax()]
+        """The label of a sentence. In a learnt grammar with glue it is S, or the commonest."""
+        if not (self.has_glue and self.table.counts.any()):
+            named = (gap.label for rule in self.frame for gap in rule.gaps)
+            return next((n for n in (*named, *self.heads) if n not in (GLUE, ANY)), SENTENCE)
+        commonest = np.bincount(self.table.rule_labels, self.table.counts).argmax()
+        return SENTENCE if SENTENCE in self.heads else self.table.labels[commonest]
 
     @property
     def default_weights(self) -> dict[str, float]:
@@ -258,25 +257,11 @@ class TreeGrammar(RuleModel):
 
         That is among the rules of its label, or in a soft grammar, where any label will do, of all.
         """
-        if not self._is_counted:
-            return self._masses
-        table = self.table
-        frequencies = normalised(self._masses, self.kinds[table.rule_labels])
-        return np.where(table.framing, np.minimum(self.rule_scores, 0), frequencies)
-
-    @property
-    def _is_counted(self) -> bool:
-        table = self.table
-        is_stated = table.feature_names[: table.dense.shape[1]] == [LOG_PROBABILITY]
-        return bool(table.counts.any()) and not is_stated
-
-    @property
-    def _masses(self) -> Array:
-        """Log counts, or else scores. A written rule among learnt ones counts once."""
-        if not self._is_counted:
-            return self.rule_scores
-        counts = np.where(self.table.counts > 0, self.table.counts, 1).astype(np.float64)
-        return np.where(self.table.framing, -np.inf, np.log(counts))
+        table, scores = self.table, self.rule_scores
+        if not is_counted(table):
+            return scores
+        frequencies = normalised(log_masses(table, scores), self.kinds[table.rule_labels])
+        return np.where(table.framing, np.minimum(scores, 0), frequencies)
 
     def prepare(self, sentence: Any, is_phrase: bool = False) -> Parse:
         return term_of(sentence) if self.reads_terms else super().prepare(sentence, is_phrase)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,19 @@ from synmt.chart.evidence import EvidenceReader
 from synmt.chart.forest import ChartForest
 from synmt.corpus.trees import Parse
 from synmt.corpus.vocabulary import UNKNOWN
-from synmt.forest.hypergraph import EDGE, NODE, NONE, Arena, Hypergraph, finish
+from synmt.forest.hypergraph import EDGE, MAX_ROOM, NODE, NONE, Arena, Hypergraph, finish
 from synmt.grammar.filtering import usable_rules
 from synmt.grammar.inversion import nonlinear_rules
 from synmt.grammar.labels import GLUE, GOAL
 from synmt.grammar.model import RuleModel
 from synmt.grammar.translation import Translation, copy_ids
 from synmt.grammar.tree_grammar import TreeGrammar
-from synmt.pairs.chart import Node, PairChart
+from synmt.pairs.chart import TOO_LARGE, Node, PairChart
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError, NoDerivationError
 
 MAX_TOKENS = 1000
+_MOST_LISTED = 100_000
 _MOST_PARTS_NAMED = 8
 
 
@@ -36,7 +38,10 @@ class PairForest(ChartForest):
 
     def derivations(self, n: int | None = None) -> list[Translation]:
         """All the derivations, or the `n` most probable, best first."""
-        return self.kbest(self.count() if n is None else n, distinct=False)
+        count = self.count() if n is None else n
+        if n is None and count > _MOST_LISTED:
+            raise InputError(f"{count:,} derivations are too many to list; ask for the best few")
+        return self.kbest(count, distinct=False)
 
 
 def bare(model: RuleModel) -> TreeGrammar:
@@ -79,15 +84,23 @@ def biparse(grammar: TreeGrammar, source: Any, target: Any) -> PairForest:
 
 def _hypergraph(grammar: TreeGrammar, nodes: list[Node], copies: Array) -> Hypergraph:
     """What leads to the last node."""
-    rules = np.array([rule for node in nodes for rule, _ in node.edges])
-    arity = max(len(tails) for node in nodes for _, tails in node.edges) or 1
-    padding = (NONE,) * arity
-    tails = np.array([(t + padding)[:arity] for node in nodes for _, t in node.edges], np.int32)
+    needed = {len(nodes) - 1}
+    for number in reversed(range(len(nodes))):
+        if number in needed:
+            needed.update(tail for _, tails in nodes[number].edges for tail in tails)
+    edges = [edge for number in sorted(needed) for edge in nodes[number].edges]
+    sizes, arity = [len(rules) for rules, _ in edges], max(len(tails) for _, tails in edges) or 1
+    if sum(sizes) > MAX_ROOM:
+        raise InputError(TOO_LARGE)
+    rules = np.fromiter(chain.from_iterable(rules for rules, _ in edges), np.int32)
+    padded = np.array([(*tails, *[NONE] * (arity - len(tails))) for _, tails in edges], np.int32)
+    tails = padded.repeat(sizes, axis=0)
     arena = Arena(np.zeros(len(nodes), NODE), np.zeros(len(rules), EDGE), tails)
     scores, best, first = grammar.log_probabilities[rules], np.zeros(len(nodes) + 1), 0
     arena.edges["rule"], arena.edges["score"], arena.edges["next"] = rules, scores, NONE
-    for number, (start, stop, label, _, edges) in enumerate(nodes):
-        own = slice(first, first + len(edges))
+    for number in sorted(needed):
+        start, stop, label, _, edges = nodes[number]
+        own = slice(first, first + sum(len(rules) for rules, _ in edges))
         totals = scores[own] + best[tails[own]].sum(axis=1)
         order = first + np.argsort(-totals, kind="stable")
         arena.edges["next"][order[:-1]] = order[1:]

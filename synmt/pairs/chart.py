@@ -22,9 +22,10 @@ from synmt.runtime.errors import InputError
 
 Text = str | None
 Texts = dict[Text, int]  # The node for each translation of one span under one kind of label.
-Edge = tuple[int, tuple[int, ...]]  # A rule, and its tails.
+Edge = tuple[list[int], tuple[int, ...]]  # Rules that differ only in soft labels, and their tails.
 
-MOST_EDGES = 3_000_000
+TOO_LARGE = "the pair's forest is too large; prune the grammar"
+_MOST_EDGES = 3_000_000
 _FOREIGN = chr(UNKNOWN)  # In no target.
 
 
@@ -122,12 +123,11 @@ class PairChart:
             chains: dict[tuple[int, Text, frozenset[int]], list[Edge]] = defaultdict(list)
             for match, below in steps:
                 for kind, text, rules, tails in self._applications(match, start):
-                    rules = [rule for rule in rules if self._labels[rule] not in below]
-                    self._count(len(rules))
+                    rules = [r for r in rules if self._labels[r] not in below] if below else rules
                     if rules:
-                        found[kind, text] += [(rule, tails) for rule in rules]
+                        found[kind, text].append((rules, tails))
                     for rule in rules if GAP - kind in self._unary_arcs else ():
-                        chains[kind, text, below | {self._labels[rule]}].append((rule, tails))
+                        chains[kind, text, below | {self._labels[rule]}].append(([rule], tails))
             steps = []
             for (kind, text, below), edges in chains.items():
                 child = {text: self._add_node(start, stop, text, edges)}
@@ -170,13 +170,11 @@ class PairChart:
                     yield kind, text, rules, tails
 
     def _add_node(self, start: int, stop: int, text: Text, edges: list[Edge]) -> int:
-        self.nodes.append(Node(start, stop, self._labels[edges[0][0]], text, edges))
+        self._edges += len(edges)
+        if self._edges > _MOST_EDGES:
+            raise InputError(TOO_LARGE)
+        self.nodes.append(Node(start, stop, self._labels[edges[0][0][0]], text, edges))
         return len(self.nodes) - 1
-
-    def _count(self, edges: int) -> None:
-        self._edges += edges
-        if self._edges > MOST_EDGES:
-            raise InputError("the pair's forest is too large; prune the grammar")
 
 
 def _over_gaps(matches: list[_Match], cell: dict[int, Texts]) -> Iterator[_Match]:

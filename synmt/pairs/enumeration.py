@@ -81,8 +81,8 @@ class _Lister:
 
     def derivations(self, label: int, length: int, above: frozenset[int]) -> Iterator[Steps]:
         """`above` has the labels of the unary rules that lead here."""
-        for rule, *row in self._options(label, length, above):
-            for steps in self._rows(*row):
+        for rule, gaps, rest, chain in self._options(label, length, above):
+            for steps in self._rows(gaps, rest, chain):
                 yield rule, *steps
 
     def _find_options(
