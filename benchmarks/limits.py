@@ -7,7 +7,6 @@ Unix. Run the tests first, so that the kernels are compiled.
 """
 
 import contextlib
-import random
 import resource
 import subprocess
 import sys
@@ -56,15 +55,13 @@ def sheet(content: str) -> object:
     return synmt.read_corpus("a.csv")
 
 
-def large_rescorer() -> object:
-    """Over 30,000 words, each seen many times, and over four million tokens."""
-    from synmt.rescoring.model import Rescorer
+def rescorer() -> object:
+    """With its limits lowered: at their real size, training alone outlasts the cap."""
+    from synmt.rescoring import model as rescoring
 
-    chance, words = random.Random(0), numbered(30_001)
-    side = [chance.choices(words, k=20) for _ in range(200_001)]
-    corpus = synmt.read_corpus(side, side)
-    links = synmt.read_alignments(["0-0 19-19"] * len(side), corpus)
-    return type(Rescorer.train(corpus, links)).__name__
+    rescoring.MOST_WORDS, rescoring.MOST_TOKENS = 50, 1000
+    corpus = synmt.read_corpus(ENJA / "train.en.trees", ENJA / "train.ja.trees")
+    return type(rescoring.Rescorer.train(corpus, synmt.align(corpus))).__name__
 
 
 def many_features() -> object:
@@ -87,7 +84,7 @@ def many_translations() -> int:
 def explorer() -> object:
     from synmt.view.explorer import create_app
 
-    page = create_app(written()).test_client().get("/", query_string={"sentence": "a " * 201})
+    page = create_app(written()).test_client().get("/", query_string={"q": "a " * 201})
     return "at most 200 words" in page.text
 
 
@@ -103,8 +100,11 @@ TRIALS: dict[str, Callable[[], object]] = {
     "strict-span": lambda: monotone(41, "tree-to-tree", strict=True),
     "phrase": lambda: max(len(rule.source) for rule in monotone(8, "phrase").rules()),
     "order": lambda: synmt.LanguageModel.train(["a"], order=13),
-    "rescorer": large_rescorer,
+    "rescorer": rescorer,
     "mert": many_features,
+    "compact": lambda: synmt.train(
+        synmt.read_corpus(*[[f"a{n // 45} b{n % 45}" for n in range(2001)]] * 2), style="compact"
+    ),
     "feature": lambda: written("S -> 'a' ||| 'x' [f=1e30]"),
     "tokens": lambda: synmt.decode(model("hiero"), text(1001)),
     "table": many_translations,
@@ -119,6 +119,10 @@ TRIALS: dict[str, Callable[[], object]] = {
     "copies": lambda: synmt.decode(written("S -> S 'a' ||| S S\nS -> 'a' ||| 'x'"), "a " * 27),
     "biparse": lambda: synmt.biparse(written(), "a " * 1001, "x"),
     "biparse-forest": lambda: synmt.biparse(written(), "a " * 40, "x " * 40),
+    "lambda": lambda: synmt.analyze(r"S -> 'a' ||| (\x.x(x))(\x.x(x))", "a"),
+    "generation": lambda: synmt.generate(
+        "english", " & ".join(f"exists x{n}.(dog(x{n}) & sleep(x{n}))" for n in range(30))
+    ),
     "explorer": explorer,
 }
 

@@ -70,6 +70,8 @@ def test_a_tokenised_model_takes_ordinary_sentences(style, trained):
         model, "he adores listening to music ."
     )
     assert "Mozart" in synmt.decode(model, "He adores Mozart.").tokens
+    scored = synmt.evaluate(model, ["He adores music."], ["Kare ha ongaku ga daisuki desu."])
+    assert scored.references == [["kare ha ongaku ga daisuki desu ."]]
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,7 @@ def learn_preparation(
         tokenizer = NONE
     if side.separator is not None:
         return side, None
-    filled = np.flatnonzero(side.sentences.lengths)
-    sample = [side.words(line) for line in filled[:: len(filled) // _SAMPLE + 1].tolist()]
+    sample = _sample(side)
     spaceless = tokenizer == CHARACTERS or _is_spaceless(sample)
     with_capitals = sum(any(word != word.lower() for word in words) for words in sample)
     preparation = Preparation(
@@ -51,13 +50,15 @@ def learn_preparation(
         dotted_i=20 * sum("ı" in "".join(words) for words in sample) > len(sample),
         spaceless=spaceless,
         function_tags=any(label != category(label, False) for label in side.labels),
-    ).with_tokenizer(tokenizer or (CHARACTERS if spaceless else WORDS if _is_raw(sample) else NONE))
+    ).with_tokenizer(
+        tokenizer or (CHARACTERS if spaceless else WORDS if looks_raw(sample) else NONE)
+    )
     return _tokenized(side, preparation) if preparation.is_raw else (side, preparation)
 
 
 def prepared_side(side: Side, preparation: Preparation | None, knows: Knows) -> Side:
     """More text of a language, as tokens."""
-    if preparation is None:
+    if preparation is None or not (preparation.is_raw or looks_raw(_sample(side))):
         return side
     return Side.of([preparation.prepare(side.parse(line), knows) for line in range(len(side))])
 
@@ -65,6 +66,11 @@ def prepared_side(side: Side, preparation: Preparation | None, knows: Knows) -> 
 def retokenized(side: Side, preparation: Preparation | None) -> Side:
     """A training side's text, as the tokens that it gave in training."""
     return _tokenized(side, preparation)[0] if preparation and preparation.is_raw else side
+
+
+def _sample(side: Side) -> list[list[str]]:
+    filled = np.flatnonzero(side.sentences.lengths)
+    return [side.words(line) for line in filled[:: len(filled) // _SAMPLE + 1].tolist()]
 
 
 def _is_spaceless(sample: list[list[str]]) -> bool:
@@ -75,7 +81,7 @@ def _is_spaceless(sample: list[list[str]]) -> bool:
     return are_long and 2 * len(_SPACELESS.findall(text)) > len(text)
 
 
-def _is_raw(sample: list[list[str]]) -> bool:
+def looks_raw(sample: list[list[str]]) -> bool:
     """Whether punctuation touches words more often than it stands alone."""
     apart = sum(word in STOPS for words in sample for word in words)
     in_all = sum(token in STOPS for words in sample for token in split_text(" ".join(words)))

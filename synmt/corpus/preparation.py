@@ -33,7 +33,7 @@ _STRAIGHT = str.maketrans("’“”„«»", '\'"""""')
 _MOSES_ESCAPES = str.maketrans(
     {"&": "&amp;", "'": "&apos;", '"': "&quot;", "[": "&#91;", "]": "&#93;"}
 )
-_ORDINAL = re.compile(r"\d+\.")  # One token, to a German tokeniser.
+_ABBREVIATION = re.compile(r"(\d+|\w|[b-df-hj-np-tv-xz]+)\.")  # Such as 10., i. or st.
 _DOTTED_LOWER = str.maketrans("İI", "iı")
 
 
@@ -128,11 +128,12 @@ class Preparation:
     def _resplit(self, words: list[str], knows: Knows) -> list[str]:
         """Split ordinary text as the training text was. Text that already is comes back."""
         has_new_capitals = self.lowercase and any(w != w.lower() and not knows(w) for w in words)
-        ends_in_ordinal = _ORDINAL.fullmatch(words[-1]) and any(map(knows, ("1.", "2.", "3.")))
-        if not has_new_capitals and (ends_in_ordinal or not STOPS.isdisjoint(words)):
+        if has_new_capitals:
+            words = " ".join(words).split()  # At no-break spaces too.
+            if words[-1][-1] == "." and knows(self.lower(words[-1][:-1])):
+                words = [*words[:-1], words[-1][:-1], "."]  # Even if a stray `i.` is known.
+        elif not STOPS.isdisjoint(words) or _ABBREVIATION.fullmatch(words[-1]):
             return words
-        if has_new_capitals and words[-1][-1] == "." and knows(self.lower(words[-1][:-1])):
-            words = [*words[:-1], words[-1][:-1], "."]  # Even if a stray `i.` is known.
         pieces = [
             piece
             for word in words

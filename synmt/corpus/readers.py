@@ -170,7 +170,7 @@ def _both_sides(
     pairs: Sentences, columns: Columns | None, header: bool | None
 ) -> tuple[list[Any], list[Any]]:
     name, is_path = name_of(pairs, "the list"), isinstance(pairs, str | os.PathLike)
-    items = list(read_lines(name)) if is_path else aligned_sentences(pairs)
+    items: list[Any] = list(read_lines(name)) if is_path else aligned_sentences(pairs)
     if items and all(hasattr(item, "mots") for item in items):
         return [item.words for item in items], [item.mots for item in items]
     lines = [item if isinstance(item, str) else " ".join(parse_of(item).words) for item in items]

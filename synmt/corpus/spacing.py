@@ -16,7 +16,7 @@ NEITHER, LEFT, RIGHT, BOTH, PAIRED = "neither", "left", "right", "both", "paired
 
 _WORD = re.compile(rf"[^\W{SPACELESS}]")
 _CLITIC = re.compile(r"['’](?:s|t|m|d|ll|re|ve)|n['’]t")  # From a user's English tokeniser.
-_PRIOR_WEIGHT = 0.5  # Of the usual spacing, in occurrences.
+_PRIOR_WEIGHT = 0.2  # Of the usual spacing, in occurrences.
 _PAIRED_SHARE = 0.2
 
 

@@ -76,7 +76,7 @@ def read_terms(lines: Iterable[str], name: object) -> list[Parse]:
 def subterms(words: Sequence[str]) -> list[Node]:
     """The nodes of a well-formed term, in preorder."""
     nodes: list[Node] = []
-    path = []
+    path: list[int] = []
     for position, word in enumerate(words):
         if word == CLOSE:
             label, start, _ = nodes[index := path.pop()]

@@ -30,7 +30,8 @@ SPACELESS = (
 _LETTER = rf"[^\W{SPACELESS}]"
 _CHARACTER = rf"{_LETTER}+(?:[-.,:'’]{_LETTER}+)*|(?=\S)\X"
 _OWNS_ITS_MARK = re.compile(r"\W*(?:[^\W\d]{1,2}\.){2,}|.*&#?\w+;")  # U.S., Ph.D. or &quot;
-_TITLE = re.compile(r"[^\W\dI]\.|[A-Z][b-df-hj-np-tv-xz]{1,2}\.")  # As in J. or Mrs.
+_TITLE = re.compile(r"\W*(?:[^\W\dI]|[A-Z][b-df-hj-np-tv-xz]{1,2})\.")  # As in J. or Mrs.
+_CUT_SHORT = re.compile(r"\W*\w+\.")  # If a lower-case word follows.
 _CLITIC = re.compile(r"(?=n['’]t$)|(?=['’])|(?<=['’])", re.IGNORECASE)
 _LONGEST_WORD = 200
 
@@ -47,18 +48,19 @@ def split_text(text: str) -> list[str]:
     is_cased = text != text.lower()
     tokens = []
     for chunk, following in zip(chunks, [*chunks[1:], ""], strict=False):
-        goes_on = is_cased and following[:1].islower()
-        is_abbreviation = following and (_TITLE.fullmatch(chunk) or _is_cut_short(chunk, goes_on))
-        tokens += [chunk] if is_abbreviation else _peeled(chunk, lambda _: False, lambda _: True)
+        if chunk.isalpha():
+            tokens.append(chunk)
+        else:
+            goes_on = is_cased and following[:1].islower()
+            abbreviation = _CUT_SHORT if goes_on else _TITLE if following else _OWNS_ITS_MARK
+            tokens += _peeled(chunk, abbreviation.fullmatch, bool)
     return tokens
-
-
-def _is_cut_short(chunk: str, goes_on: bool) -> bool:
-    return goes_on and chunk.endswith(".") and chunk[:-1].isalnum()
 
 
 def split_like(chunk: str, knows: Knows) -> list[str]:
     """Split a chunk as another tokeniser would have, judging by the tokens that it made."""
+    if knows(chunk):
+        return [chunk]
     pieces = _peeled(chunk, knows, lambda mark: mark in STOPS or knows(mark))
     return [part for piece in pieces for part in _cut_at_apostrophe(piece, knows)]
 
@@ -76,13 +78,13 @@ def _cut_at_apostrophe(word: str, knows: Knows) -> list[str]:
     return max(fitting, key=lambda cut: sum(map(knows, cut)), default=[word])
 
 
-def _peeled(chunk: str, is_whole: Knows, comes_off: Knows) -> list[str]:
+def _peeled(chunk: str, keeps_end: Callable[[str], object], comes_off: Knows) -> list[str]:
     if len(chunk) > _LONGEST_WORD or (chunk[0] not in MARKS and chunk[-1] not in MARKS):
         return [chunk]
     before: list[str] = []
     after: list[str] = []
-    while chunk not in MARKS and not is_whole(chunk):
-        if mark := next(filter(comes_off, _last_mark(chunk)), ""):
+    while chunk not in MARKS:
+        if not keeps_end(chunk) and (mark := next(filter(comes_off, _last_mark(chunk)), "")):
             after.insert(0, mark)
             chunk = chunk.removesuffix(mark)
         elif mark := next(filter(comes_off, _first_mark(chunk)), ""):

@@ -11,7 +11,7 @@ from synmt.corpus.references import read_references
 from synmt.grammar.model import RuleModel
 from synmt.induction.styles import COMPACT
 from synmt.pipeline.decoding import decode_all
-from synmt.pipeline.preparing import read_input
+from synmt.pipeline.preparing import prepared_references, read_input
 from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
 from synmt.tuning.metrics import Metric, check_measurable, measure, most_different
@@ -130,12 +130,12 @@ def evaluate(
     named = models if isinstance(models, Mapping) else {"model": models}
     if not named:
         raise InputError("there are no models to evaluate")
-    tokenize = tokenize or _tokenizer_for(next(iter(named.values())))
-    sentences = read_input(next(iter(named.values())), source)
-    wanted = [
-        [" ".join(words) for words in each]
-        for each in read_references(sentences, name_of(source, "the source"), references)
-    ]
+    first = next(iter(named.values()))
+    sentences = read_input(first, source)
+    given = read_references(sentences, name_of(source, "the source"), references)
+    if tokenize is None and (tokenize := _tokenizer_for(first)) == "none":
+        given = prepared_references(first, given)
+    wanted = [[" ".join(words) for words in each] for each in given]
     first = next(iter(named.values()))
     if _gives_terms(first):
         wanted = [[first.spell(first.prepare_target(t).words) for t in each] for each in wanted]

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
-from synmt.corpus.habits import learn_preparation, prepared_side
+from synmt.corpus.habits import learn_preparation, looks_raw, prepared_side
 from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.preparation import Preparation, Tokenizer
 from synmt.corpus.readers import Sentences, read_parses, read_side, stream_parses
@@ -65,6 +66,14 @@ class PreparedCorpus:
 
 def _like(more: Side, known: Side, preparation: Preparation | None) -> Side:
     return prepared_side(more, preparation, known.vocabulary.__contains__)
+
+
+def prepared_references(model: RuleModel, wanted: list[list[list[str]]]) -> list[list[list[str]]]:
+    """Each sentence's references as the model's tokens. Tokenised ones stay as they are."""
+    preparation = model.target_preparation
+    if not preparation or not (preparation.is_raw or looks_raw(list(chain.from_iterable(wanted)))):
+        return wanted
+    return [[model.prepare_target(Parse(words)).words for words in each] for each in wanted]
 
 
 def read_input(model: RuleModel, sentences: Sentences) -> list[Parse]:

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.readers import Sentences, read_parses
 from synmt.corpus.references import read_references
-from synmt.corpus.trees import Parse
 from synmt.grammar.filtering import usable_rules
 from synmt.grammar.model import RuleModel
 from synmt.pipeline.decoding import decode_forest
+from synmt.pipeline.preparing import prepared_references
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError, SynmtError
 from synmt.runtime.parallel import ordered_map
@@ -41,7 +41,7 @@ def tune(
     parses = read_parses(dev.source)
     sources = [model.prepare(parse).words for parse in parses]
     wanted = read_references(parses, "the development set", [dev.target, *references])
-    wanted = [[model.prepare_target(Parse(words)).words for words in each] for each in wanted]
+    wanted = prepared_references(model, wanted)
     pairs = [(words, refs) for words, refs in zip(sources, wanted, strict=True) if words and refs]
     small = model.with_table(model.table.select(usable_rules(model.table, sources)))
     small = replace(small, source_preparation=None)
