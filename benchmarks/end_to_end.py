@@ -1,0 +1,79 @@
+"""Time and memory of training on Tanaka and of translating with the result, kernels warm.
+
+    python benchmarks/end_to_end.py ../shared/data
+
+Memory is read with `wait4`, so this needs Linux or macOS.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import print_header, print_row, synmt_pass
+
+import synmt
+from synmt.runtime.files import read_lines, write_lines
+
+SYNMT = [sys.executable, "-m", "synmt"]
+
+
+def process(name: str, *command: object, text: str = "") -> None:
+    start = time.perf_counter()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    child = subprocess.Popen(list(map(str, command)), text=True, **pipes)
+    with child.stdin:
+        child.stdin.write(text)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    if child.returncode:
+        sys.exit(f"{name} failed")
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    print_row([name, f"{time.perf_counter() - start:.2f}", f"{megabytes:,.0f}"])
+
+
+def main(data: Path, scratch: Path) -> None:
+    tanaka, bare, full = data / "tanaka", scratch / "bare", scratch / "full"
+    train = [*SYNMT, "train", tanaka / "train.en.trees.gz", tanaka / "train.ja.gz"]
+    dev = tanaka / "dev.en.gz", tanaka / "dev.ja.gz"
+    print_header("process", "seconds", "peak MB")
+    process("`import synmt`", sys.executable, "-c", "import synmt")
+    process("`synmt --help`", *SYNMT, "--help")
+    process("`synmt lm`", *SYNMT, "lm", tanaka / "train.ja.gz", "-o", scratch / "lm.arpa")
+    lean = "--no-tune", "--no-parser", "--no-rescore"
+    process(f"`synmt train {' '.join(lean)}`", *train, *lean, "-o", bare)
+    process("`synmt train --dev`", *train, "--dev", *dev, "-o", full)
+    process("`synmt translate`, one sentence", *SYNMT, "translate", full, text="he is kind .\n")
+
+    model, pairs = synmt.load(full), synmt.read_corpus(*dev)
+    start = time.perf_counter()
+    synmt.tune(model, pairs)
+    print_row(["`synmt.tune` on dev", f"{time.perf_counter() - start:.2f}", ""])
+
+    europarl = list(read_lines(data / "alignment/hansards/text.src.gz"))[447:]
+    long_lines = [line for line in europarl if len(line.split()) >= 30][:100]
+    write_lines(scratch / "long", long_lines)
+    write_lines(scratch / "huge", [" ".join(" ".join(long_lines).split()[:1000])])
+    test, references = tanaka / "test.en.gz", [list(read_lines(tanaka / "test.ja.gz"))]
+    print_header("model", "input", "threads", "sentences/s", "words/s", "BLEU")
+    for name, folder, text, kind, threads in [
+        ("untuned, no parser or rescorer", bare, test, "test", 1),
+        ("default", full, test, "test", 1),
+        ("default", full, test, "test", 2),
+        ("default", full, scratch / "long", "100 Europarl lines of 30 words or more", 1),
+        ("default", full, scratch / "huge", "one line of 1,000 words", 1),
+    ]:
+        done, lines = synmt_pass(folder, text, None, threads), list(read_lines(text))
+        bleu = ""
+        if text == test:
+            from sacrebleu import corpus_bleu
+
+            bleu = f"{corpus_bleu(done.texts, references, tokenize='none', force=True).score:.1f}"
+        rates = len(lines) / done.seconds, len(" ".join(lines).split()) / done.seconds
+        print_row([name, kind, threads, f"{rates[0]:.3g}", f"{rates[1]:,.0f}", bleu])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))
