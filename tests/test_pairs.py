@@ -173,6 +173,7 @@ def test_learnt_grammars_derive_their_samples(trained, treebank, style, strict):
         assert synmt.biparse(grammar, pair.source, pair.target).best().tokens == pair.target
         assert (pair.source_tree.leaves(), pair.target_tree.leaves()) == (pair.source, pair.target)
         assert len(pair.alignment)
+    assert "<svg" in pair._repr_svg_()
 
 
 def test_the_commands(cli, tmp_path):

@@ -13,6 +13,7 @@ from synmt.grammar.ruleset import RuleSet
 from synmt.grammar.translation import Translation, TranslationForest
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.hierarchy import Hierarchy
+from synmt.pairs.samples import Sample
 from synmt.phrase.model import PhraseModel
 from synmt.runtime.errors import InputError
 from synmt.view.chart import chart_svg, chart_text
@@ -53,7 +54,7 @@ def draw(
 
 def _pictures(thing: object, limit: int | None, mirror: bool) -> dict[str, Picture]:
     match thing:
-        case Rule():
+        case Rule() | Sample():
             return _of_pairing(thing, mirror)
         case Hierarchy():
             return dict(reversed(_of_pairing(thing, mirror).items()))
@@ -77,7 +78,7 @@ def _pictures(thing: object, limit: int | None, mirror: bool) -> dict[str, Pictu
     raise InputError(f"cannot draw a {type(thing).__name__}")
 
 
-def _of_pairing(thing: Rule | Hierarchy | Translation, mirror: bool) -> dict[str, Picture]:
+def _of_pairing(thing: Rule | Hierarchy | Translation | Sample, mirror: bool) -> dict[str, Picture]:
     pairing, graph = thing.pairing, thing.to_networkx
     return {
         "trees": Picture(partial(trees_svg, pairing, mirror), partial(trees_text, pairing), graph),
