@@ -9,6 +9,7 @@ import numpy as np
 from synmt.formats.draft import Aliases
 from synmt.formats.frames import fresh, heads_of, relabelled, to_bare_frame, unary_rules, widened
 from synmt.grammar.framing import glue_rules
+from synmt.grammar.inversion import nonlinear_rules
 from synmt.grammar.labels import ANY, CATCH_ALL, GLUE, GOAL
 from synmt.grammar.model import RuleModel
 from synmt.grammar.rule import Rule
@@ -59,7 +60,8 @@ class Plan:
         if (loops := unary_rules(table, looping=True)).any():  # Of no use to us either.
             _logger.info(f"Left out {loops.sum():,} rules that rewrite a label as itself.")
             table = table.select(np.flatnonzero(~loops))
-        _check_linear(table)
+        for rule in nonlinear_rules(table)[:1].tolist():
+            raise InputError(f"{table[rule]} copies or drops a gap, which no other decoder allows")
         unknown = {
             rule.label: sum(weights[name] * value for name, value in rule.features.items())
             for rule in framing
@@ -146,12 +148,3 @@ def _unlabelled(table: RuleTable) -> RuleTable:
     pool, ids = table.signatures
     signatures = Pooled(pool.with_values(np.zeros_like(pool.values)), ids)
     return replace(table, labels=[CATCH_ALL], signatures=signatures)
-
-
-def _check_linear(table: RuleTable) -> None:
-    pool, ids = table.targets
-    gaps = pool.where(pool.values < 0)
-    distinct = np.bincount(np.unique(gaps.owners << 32 | -gaps.values) >> 32, minlength=gaps.size)
-    uneven = (gaps.lengths[ids] != table.arities) | (distinct[ids] != table.arities)
-    for rule in np.flatnonzero(uneven)[:1].tolist():
-        raise InputError(f"{table[rule]} copies or drops a gap, which no other decoder allows")

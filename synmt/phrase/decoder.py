@@ -8,7 +8,9 @@ from synmt.grammar.translation import copy_ids
 from synmt.lm.automaton import new_join_cache
 from synmt.phrase.forest import PhraseForest
 from synmt.phrase.model import DISTORTION, REORDERING, PhraseModel
-from synmt.phrase.stacks import NO_EDGES, Problem, Stacks, fill_stacks, find_options
+from synmt.phrase.options import find_options
+from synmt.phrase.stacks import fill_stacks
+from synmt.phrase.workspace import NO_EDGES, Problem, Stacks
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 

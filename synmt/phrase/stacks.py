@@ -4,158 +4,21 @@ Stack `k` holds translations of any `k` source words. Its nodes that cover the s
 at the same place form a list, best first. A cube is such a list times the entries of a span.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from synmt.corpus.vocabulary import BEGIN, END, UNKNOWN
-from synmt.forest.hypergraph import NODE, NONE, Arena, link_edge
-from synmt.grammar.index import COPY, RuleIndex, WordScoring, word_piece
-from synmt.grammar.trie import ROOT
+from synmt.corpus.vocabulary import BEGIN, END
+from synmt.forest.hypergraph import NONE, link_edge
+from synmt.grammar.index import COPY, RuleIndex, word_piece
 from synmt.lm.automaton import CLOSED, Automaton, join
+from synmt.phrase.options import add_corners
+from synmt.phrase.workspace import EDGES, NO_CANDIDATES, NO_EDGES, NODES, STAMP, Problem, Stacks
 from synmt.runtime.arrays import Array
-from synmt.runtime.heap import HEAP_ENTRY, heap_pop, heap_push
+from synmt.runtime.heap import heap_pop, heap_push
 from synmt.runtime.jit import inline, kernel, lean, wide
-from synmt.runtime.tables import MISSING, find, pair_key, scramble
+from synmt.runtime.tables import pair_key, scramble
 
 MONOTONE, SWAP, APART = range(3)
 NEXT = 3  # Where the orientations to the next phrase start.
-
-# The words before `gap` are covered; bit `b` of `window` says whether word `gap + b` is.
-_COVERAGE = [("window", np.int64), ("future", np.float64), ("gap", np.int32)]
-_STATE = np.dtype(
-    [*_COVERAGE, *((name, np.int32) for name in ("rule", "next", "is_head"))], align=True
-)
-_CANDIDATE = np.dtype(
-    [("own_score", np.float64), ("score", np.float64), *_COVERAGE]
-    + [(name, np.int32) for name in ("tail", "entry", "start", "stop", "right", "first_entry")],
-    align=True,
-)
-
-
-class Problem(NamedTuple):
-    words: Array
-    copies: Array  # Each word's id in the language model.
-    options: Array  # [start, length - 1] -> the first entry, or NONE.
-    futures: Array  # [start, length] -> the best estimate; the last column is for all that is left.
-    features: Array  # The rules' dense features.
-    reordering_weights: Array  # Empty without a reordering model.
-    reordering_column: int
-    distortion_weight: float
-    distortion_limit: int
-    scoring: WordScoring
-    frame_rule: int
-    beam: int
-    whole: bool  # Keep the edges that lose.
-
-
-class Stacks(NamedTuple):
-    arena: Arena
-    states: Array  # By node.
-    candidates: Array
-    heap: Array
-    fresh: Array  # The current stack's nodes and states, not yet sorted.
-    fresh_states: Array
-    slots: Array  # A hash table whose entries count only under the current stamp.
-    joins: Array
-    used: Array  # Nodes, edges, stamp.
-
-    @classmethod
-    def of_size(cls, edges: int, candidates: int, joins: Array) -> "Stacks":
-        scratch = (np.zeros(candidates, dtype) for dtype in (_CANDIDATE, HEAP_ENTRY, NODE, _STATE))
-        slots = np.zeros(2 * candidates, np.int64)
-        return cls(
-            Arena.of_size(edges, 1),
-            np.zeros(edges, _STATE),
-            *scratch,
-            slots,
-            joins,
-            np.zeros(3, np.int64),
-        )  # type: ignore[call-arg]
-
-
-NODES, EDGES, STAMP = range(3)
-NO_CANDIDATES, NO_EDGES = -1, -2
-
-
-@lean
-def find_options(index: RuleIndex, lm: Automaton, problem: Problem) -> None:
-    """Look up every span, and estimate the best way to translate every run of words."""
-    words, options, futures = problem.words, problem.options, problem.futures
-    groups, offsets = index.groups
-    for start in range(len(words) - 1, -1, -1):
-        node = ROOT
-        for size in range(1, min(options.shape[1], len(words) - start) + 1):
-            word = words[start + size - 1]
-            known = node != MISSING and word != UNKNOWN
-            found = node = find(index.trie.word_arcs, pair_key(node, word)) if known else MISSING
-            copied = size == 1 and (node == MISSING or offsets[node] == offsets[node + 1])
-            if copied and word >= 0:  # A negative id is locked by a correction.
-                found = find(index.trie.word_arcs, pair_key(ROOT, UNKNOWN))
-            if found == MISSING or offsets[found] == offsets[found + 1]:
-                continue
-            options[start, size - 1] = groups[offsets[found]]
-            score = index.entries[options[start, size - 1]].score
-            if copied:
-                score += word_piece(lm, wide(problem.copies[start]), problem.scoring)[0]
-            for run in range(size, futures.shape[1] - 1):
-                futures[start, run] = max(
-                    futures[start, run], score + futures[start + size, run - size]
-                )
-            futures[start, -1] = max(futures[start, -1], score + futures[start + size, -1])
-
-
-@inline
-def _cover(problem: Problem, state: np.void, candidate: np.void) -> None:
-    """Give a candidate its tail's coverage and its own span, and estimate what is left."""
-    gap, window, size = (
-        wide(state["gap"]),
-        state["window"],
-        candidate["stop"] - candidate["start"],
-    )
-    if candidate["start"] == gap:
-        gap, window = gap + size, window >> min(size, 63)
-        while window & 1:
-            gap, window = gap + 1, window >> 1
-    else:
-        window |= ((1 << size) - 1) << (candidate["start"] - gap)
-    candidate["gap"], candidate["window"], future, run = gap, window, 0.0, 0
-    while window:
-        if window & 1:
-            future, run = future + problem.futures[gap - run, run], 0
-        else:
-            run += 1
-        gap, window = gap + 1, window >> 1
-    candidate["future"] = future + problem.futures[gap, -1]
-
-
-@lean
-def _add_corners(problem: Problem, stacks: Stacks, bounds: Array, covered: int) -> int:
-    """Start a cube for each list of nodes and span that make up `covered` words."""
-    count, limit = 0, problem.distortion_limit
-    for size in range(1, min(covered, problem.options.shape[1]) + 1):
-        for tail in range(bounds[covered - size], bounds[covered - size + 1]):
-            state, reached = stacks.states[tail], stacks.arena.nodes[tail].stop
-            if not state.is_head:
-                continue
-            # A jump must leave the first gap within reach, so every node can be completed.
-            last = min(max(state.gap, state.gap + limit - size), len(problem.words) - size)
-            for start in range(state.gap, last + 1):
-                taken = (state.window >> (start - state.gap)) & ((1 << min(size, 62)) - 1)
-                if (
-                    taken
-                    or problem.options[start, size - 1] == NONE
-                    or abs(start - reached) > limit
-                ):
-                    continue
-                if count == len(stacks.candidates):
-                    return NO_CANDIDATES
-                corner = stacks.candidates[count]
-                corner.tail, corner.start, corner.stop = tail, start, start + size
-                corner.entry = corner.first_entry = problem.options[start, size - 1]
-                _cover(problem, state, corner)
-                count += 1
-    return count
 
 
 @inline
@@ -334,7 +197,7 @@ def fill_stacks(
     _add_edge(stacks, nodes[0], problem.frame_rule, NONE, 0.0)
     bounds[0], bounds[1] = 0, 1
     for covered in range(1, len(problem.words) + 1):
-        count = _add_corners(problem, stacks, bounds, covered)
+        count = add_corners(problem, stacks, bounds, covered)
         count = count if count < 0 else _pop_cubes(index, lm, problem, stacks, count)
         if count < 0:
             return count
