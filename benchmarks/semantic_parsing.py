@@ -16,7 +16,7 @@ from synmt.semantics.compact import Settings, learn_compact
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 FOLDS = 5
-ALTERNATIVES = {"cautions": [(100,), (20,)], "weakest_link": [0.15, 0.3], "decay": [0.01, 1.0]}
+ALTERNATIVES = {"surest_link": [1.0], "caution": [60], "weakest_link": [0.3], "decay": [0.01]}
 
 
 def geo(data, part, source, target):
@@ -99,9 +99,8 @@ def cross_validation(data):
 
 
 def main():
-    parts = {
-        f.__name__.replace("_", "-"): f for f in (geoquery, scan, translation, cross_validation)
-    }
+    functions = geoquery, scan, translation, cross_validation
+    parts = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts)[:-1], help=", ".join(parts))
     parser.add_argument("--data", type=Path, default=DATA)

@@ -133,8 +133,9 @@ def evaluate(
     first = next(iter(named.values()))
     sentences = read_input(first, source)
     given = read_references(sentences, name_of(source, "the source"), references)
-    if tokenize is None and (tokenize := _tokenizer_for(first)) == "none":
-        given = prepared_references(first, given)
+    if tokenize is None:
+        tokenize = _tokenizer_for(first)
+        given = prepared_references(first, given) if tokenize == "none" else given
     wanted = [[" ".join(words) for words in each] for each in given]
     first = next(iter(named.values()))
     if _gives_terms(first):

@@ -25,8 +25,9 @@ _MOST_WEIGHTED = 2000  # Pairs that the weights are learnt from.
 class Settings(NamedTuple):
     """`benchmarks/semantic_parsing.py cross-validation` compares these with others."""
 
-    cautions: tuple[float, ...] = (100, 20)  # Text takes the first; logical forms pool them all.
+    caution: float = 100  # How much larger an unreliable rule counts as.
     weakest_link: float = 0.2  # The correlation that earns a word and a function a rule.
+    surest_link: float = 0.9  # And the one at which the search starts from that rule.
     decay: float = 0.1  # The penalty on large weights.
 
 
@@ -65,18 +66,16 @@ def _wrapper(terms: Sequence[Sequence[str]]) -> str | None:
 
 def _for_text(pairs: list[Template], alphabet: Alphabet, settings: Settings) -> Iterator[Featured]:
     names = name_rules(pairs, alphabet, terms=False)
-    return text_rules(smallest_grammar(pairs, names, None, settings.cautions[0]), alphabet)
+    return text_rules(smallest_grammar(pairs, names, None, settings.caution), alphabet)
 
 
 def _for_terms(pairs: list[Template], alphabet: Alphabet, settings: Settings) -> Iterator[Featured]:
     """Rules that only drop words are left out, as any word may be skipped at a learnt cost."""
-    names, association = name_rules(pairs, alphabet, terms=True), Association(pairs)
-    kinds = {
-        rule: "smallest"
-        for caution in settings.cautions
-        for rule in smallest_grammar(pairs, names, alphabet.is_term, caution)
-        if rule.target != GAPS[0]
-    }
+    association = Association(pairs)
+    seeds = name_rules(pairs, alphabet, terms=True)
+    seeds.update(single_words(pairs, association, alphabet, settings.surest_link))
+    smallest = smallest_grammar(pairs, seeds, alphabet.is_term, settings.caution)
+    kinds = {rule: "smallest" for rule in smallest if rule.target != GAPS[0]}
     kinds = (
         dict.fromkeys(single_words(pairs, association, alphabet, settings.weakest_link), "single")
         | dict.fromkeys(analogues(kinds, association, alphabet), "analogue")

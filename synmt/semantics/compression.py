@@ -61,18 +61,18 @@ def _compressed(
         analysis = _Analysis(rule, others, is_term)
         return None if analysis.is_redundant else analysis.candidates()
 
+    def gain(candidate: Template) -> int:
+        return sum(map(size, replaces[candidate] & rules)) - size(candidate)
+
+    replaces: dict[Template, set[Template]] = defaultdict(set)
     while True:
-        replaces: dict[Template, set[Template]] = defaultdict(set)
+        replaces.clear()
         for rule in sorted(rules):
             found = candidates(rule, _usable(rule, rules))
             if found is None:
                 rules.remove(rule)
             for candidate in found or ():
                 replaces[candidate].add(rule)
-
-        def gain(candidate: Template, replaces: dict[Template, set[Template]] = replaces) -> int:
-            return sum(map(size, replaces[candidate] & rules)) - size(candidate)
-
         ranking = sorted(replaces, key=lambda candidate: (-gain(candidate), candidate))
         if not ranking or (best := gain(ranking[0])) <= 0:
             return rules

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from synmt.corpus.trees import Parse
+from synmt.corpus.trees import Node, Parse
 from synmt.forest.forest import Forest
 from synmt.forest.hypergraph import EDGE, NODE, NONE, Hypergraph
 from synmt.forest.kbest import kbest
-from synmt.grammar.labels import GOAL
 from synmt.grammar.rule import Gap, Rule
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.runtime.arrays import Ragged, offsets_of
@@ -70,7 +69,8 @@ class GenerationForest(Forest):
 
     def _parse(self, edges: Iterator[int], start: int) -> Parse:
         rule = self.grammar.table[self.graph.edges["rule"][next(edges)]]
-        words, nodes = [], []
+        words: list[str] = []
+        nodes: list[Node] = []
         for symbol in rule.source:
             if isinstance(symbol, Gap):
                 child = self._parse(edges, start + len(words))
@@ -91,14 +91,12 @@ class GenerationForest(Forest):
 def generation_forest(grammar: TreeGrammar, meaning: Logic) -> GenerationForest:
     goal = canonical(reduced(meaning))
     chart = _fill(grammar, goal)
-    frame = (grammar.table[rule] for rule in np.flatnonzero(grammar.table.framing))
-    start = next(rule.gaps[0].label for rule in frame if rule.label == GOAL and rule.gaps)
-    if (start, goal) not in chart:
+    if (grammar.start, goal) not in chart:
         known = {part for rule in _rules(grammar).values() for part in walk(rule_term(rule))}
         lacking = sorted({part for part in walk(goal) if isinstance(part, str)} - known)
         cause = f"the grammar lacks {', '.join(lacking)}" if lacking else "its parts do not combine"
         raise NoDerivationError(f"no sentence means {to_expression(reduced(meaning))}: {cause}")
-    return _packed(grammar, _acyclic(chart, (start, goal)))
+    return _packed(grammar, _acyclic(chart, (grammar.start, goal)))
 
 
 def _rules(grammar: TreeGrammar) -> dict[int, Rule]:

@@ -24,9 +24,8 @@ from synmt.semantics.lambdas import Logic, parse_logic, reduced
 STYLE = "semantic"
 _DECLARATION = re.compile(r"\s*(\?[a-z]+)\s*=([^#]*)(#.*)?")
 _RULE = re.compile(r"(?P<source>.*?\|\|\|)(?P<term>[^\[#]*)(?P<scores>.*)")
-_PIECE = re.compile(
-    r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\?[a-z]+|."""
-)  # A word, a variable, or else.
+# A word, a variable, or another character.
+_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\?[a-z]+|.""")
 _GAP = re.compile(r"\$(\d+)")
 
 

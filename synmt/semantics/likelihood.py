@@ -63,7 +63,7 @@ def fit_scores(
                     _add_uses(forest, factors, np.zeros((2, forest.heads[-1] + 2)), counts)
             uses += wanted
             gradient = np.bincount(rows.values, (wanted - expected)[owners] * matrix.values)
-            gradient -= decay * _BATCH / len(examples) * weights
+            gradient = gradient - decay * _BATCH / len(examples) * weights
             squares += gradient**2
             weights += _RATE * gradient / np.sqrt(squares)
     return Fit(matrix.dot(weights), uses[: len(features)])

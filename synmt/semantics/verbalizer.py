@@ -5,7 +5,7 @@ Each step of a derivation pairs a subterm with a phrase; cutting steps out of ot
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -24,7 +24,7 @@ from synmt.runtime.errors import NoDerivationError
 from synmt.semantics.likelihood import Pair
 from synmt.semantics.slots import slots_of
 
-_CANDIDATES = 20  # Parses in which to look for the right one.
+_CANDIDATES = 30  # Derivations among which to look for right ones.
 _MOST_GAPS = 2
 _FORWARD, _BACKWARD, _RULES, _UNSAID = "text_given_term", "term_given_text", "rules", "unsaid"
 WEIGHTS = {_FORWARD: 1.0, _BACKWARD: 1.0, _RULES: -2.0, _UNSAID: -20.0, LM: 0.5, WORDS: 0.5}
@@ -38,17 +38,18 @@ def learn_verbalizer(
 ) -> TreeGrammar:
     """`pairs` are the sentences and logical forms that `parser` was trained on."""
     decoder = ChartDecoder(parser)
-    counts: Counter[Rule] = Counter()
-    for (words, term), count in Counter((tuple(w), tuple(t)) for w, t in pairs).items():
-        for rule in _rules(term, words, _steps(decoder, words, term)):
-            counts[rule] += count
-    terms: Counter[object] = Counter()
-    texts: Counter[object] = Counter()
+    counts: dict[Rule, float] = defaultdict(float)
+    for (words, term), repeats in Counter((tuple(w), tuple(t)) for w, t in pairs).items():
+        for steps, probability in _analyses(decoder, words, term).items():
+            for rule in _rules(term, words, steps):
+                counts[rule] += repeats * probability
+    terms: dict[object, float] = defaultdict(float)
+    texts: dict[object, float] = defaultdict(float)
     for rule, count in counts.items():
         terms[rule.label, rule.source] += count
         texts[rule.label, rule.target] += count
 
-    def scored(rule: Rule, count: int) -> Rule:
+    def scored(rule: Rule, count: float) -> Rule:
         features = {
             _FORWARD: math.log(count / (terms[rule.label, rule.source] + 1)),
             _BACKWARD: math.log(count / (texts[rule.label, rule.target] + 1)),
@@ -61,31 +62,38 @@ def learn_verbalizer(
     return replace(grammar, style=COMPACT.name, weights=dict(WEIGHTS), reads_terms=True)
 
 
-def _steps(decoder: ChartDecoder, words: Sequence[str], term: Sequence[str]) -> list[Step]:
-    """The whole pair, then each subterm with the widest phrase that means it."""
+def _analyses(
+    decoder: ChartDecoder, words: Sequence[str], term: Sequence[str]
+) -> dict[tuple[Step, ...], float]:
+    """Ways to give subterms the narrowest phrases that mean them, with their probabilities."""
+    whole: Step = (0, len(term)), (0, len(words))
     try:
-        parses = decoder.search(Parse(list(words)), None, whole=True).kbest(_CANDIDATES)
+        forest = decoder.search(Parse(list(words)), None, whole=True)
     except NoDerivationError:
-        parses = []
-    phrases = {(0, len(term)): (0, len(words))}
+        return {(whole,): 1.0}
+    odds: dict[tuple[Step, ...], float] = defaultdict(float)
+    parses = [p for p in forest.kbest(_CANDIDATES, distinct=False) if p.tokens == list(term)]
     for parse in parses:
-        for step, bounds in in_target(parse.derivation) if parse.tokens == list(term) else ():
-            phrases.setdefault((bounds[0], bounds[-1]), (step.start, step.stop))
-    return [step for step in phrases.items() if step[0][0] < step[0][1]]
+        phrases = dict([whole])
+        for step, bounds in in_target(parse.derivation):
+            if 0 < bounds[0] < bounds[-1]:
+                phrases[bounds[0], bounds[-1]] = step.start, step.stop
+        odds[tuple(phrases.items())] += math.exp(parse.score - parses[0].score)
+    return {steps: odd / sum(odds.values()) for steps, odd in odds.items()} or {(whole,): 1.0}
 
 
-def _rules(term: Sequence[str], words: Sequence[str], steps: list[Step]) -> Iterator[Rule]:
+def _rules(term: Sequence[str], words: Sequence[str], steps: Sequence[Step]) -> Iterator[Rule]:
     for step in steps:
         (start, stop), _ = step
         inside = sorted(s for s in steps if start < s[0][0] and s[0][1] <= stop)
         for number in range(_MOST_GAPS + 1):
             for holes in combinations(inside, number):
                 if number < 2 or holes[0][0][1] <= holes[1][0][0]:
-                    sides = (
+                    source, target = (
                         _cut(side, step[k], [hole[k] for hole in holes])
                         for k, side in enumerate((term, words))
                     )
-                    yield Rule(SENTENCE if step is steps[0] else CATCH_ALL, next(sides), *sides)
+                    yield Rule(SENTENCE if step is steps[0] else CATCH_ALL, source, target)
 
 
 def _cut(words: Sequence[str], span: Span, holes: Sequence[Span]) -> tuple[Symbol, ...]:
