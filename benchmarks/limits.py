@@ -7,6 +7,7 @@ Unix. Run the tests first, so that the kernels are compiled.
 """
 
 import contextlib
+import random
 import resource
 import subprocess
 import sys
@@ -81,6 +82,12 @@ def many_translations() -> int:
     return len(synmt.decode_nbest(synmt.train(corpus, alignment=["0-0"] * 51), "a", n=100))
 
 
+def many_conjuncts() -> object:
+    rules = [f"S -> '{word}' ||| is_{word}(ada)" for word in numbered(16)]
+    grammar = "\n".join(["S -> S:1 'and' S:2 ||| ($1 & $2)", *rules])
+    return synmt.generate(grammar, " & ".join(f"is_{word}(ada)" for word in numbered(16)))
+
+
 def explorer() -> object:
     from synmt.view.explorer import create_app
 
@@ -118,11 +125,11 @@ TRIALS: dict[str, Callable[[], object]] = {
     "nbest": lambda: len(synmt.decode_nbest(written(), "a " * 30, n=10**8, distinct=False)),
     "copies": lambda: synmt.decode(written("S -> S 'a' ||| S S\nS -> 'a' ||| 'x'"), "a " * 27),
     "biparse": lambda: synmt.biparse(written(), "a " * 1001, "x"),
-    "biparse-forest": lambda: synmt.biparse(written(), "a " * 40, "x " * 40),
-    "lambda": lambda: synmt.analyze(r"S -> 'a' ||| (\x.x(x))(\x.x(x))", "a"),
-    "generation": lambda: synmt.generate(
-        "english", " & ".join(f"exists x{n}.(dog(x{n}) & sleep(x{n}))" for n in range(30))
+    "biparse-forest": lambda: synmt.biparse(
+        written(), "a " * 70, random.Random(0).choices("xy", k=70)
     ),
+    "lambda": lambda: synmt.analyze(r"S -> 'a' ||| (\P.P(P))(\P.P(P))", "a"),
+    "generation": many_conjuncts,
     "explorer": explorer,
 }
 

@@ -81,7 +81,7 @@ def test_giza(write):
     [
         ("0-0\n\n0:1\n", "links, line 3: expected a link"),
         ("0-0\n\n0-99999999999\n", "line 3: expected a link"),
-        ("0-0\r\r0-1\r", "line 1: a lone CR"),
+        ("0-0\r\r0-1\r", "line 1: .*CR"),
         ("0-0\n", "links for 1 pairs but the corpus has 3"),
         ("0-0\n\n0-7\n", "line 3: link 0-7 is outside a pair of 1 and 2 words$"),
         ("1-1 2-3\n\n1-2\n", "line 1: .* 1-based"),

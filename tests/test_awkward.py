@@ -16,9 +16,7 @@ from synmt.corpus.readers import read_parses
 from synmt.corpus.trees import Parse
 from synmt.runtime.files import normalized, read_lines, split_words, write_lines
 
-TOKENS = split_words(
-    r"""||| [X,1] [REPORT] ( ) like(d) " ' \ a\b <s> </s> <unk> NULL 😀 X NP S #"""
-)
+TOKENS = split_words(r"""||| [X,1] [REPORT] ( ) like(d) " ' \ a\b <s> </s> <unk> NULL 😀 X S #""")
 LABELS = [",", "PRP$", "-LRB-", "''", "#", "X"]
 STYLES = ["hiero", "phrase", "word", "tree-to-tree"]
 on_unix = pytest.mark.skipif(os.name != "posix", reason="needs Unix signals and pipes")

@@ -66,7 +66,7 @@ def test_self_tuning_holds_pairs_out_and_then_trains_on_all(treebank, monkeypatc
         assert not any(pair.target[-1] in model.language_model.vocabulary for pair in dev)
         return model.with_weights({"words": 0.123})
 
-    monkeypatch.setattr("synmt.pipeline.training.SMALLEST_SELF_TUNED", 50)
+    monkeypatch.setattr("synmt.pipeline.training.LARGE_ENOUGH", 50)
     monkeypatch.setattr("synmt.pipeline.tuning.tune", tune)
     sides = ([[*pair[k], f"n{n}"] for n, pair in enumerate(treebank[:60])] for k in (0, 1))
     model = synmt.train(synmt.read_corpus(*sides))

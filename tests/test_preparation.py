@@ -79,6 +79,7 @@ def test_a_tokenised_model_takes_ordinary_sentences(style, trained):
     [
         ("i can 't go , mr. li .", "I can’t go, Mr. Li."),
         ("i ca n't go .", "I can't go."),
+        ("私 は 学生 で す 。", "私は学生です。"),
         ("the man &apos;s &quot; dog &quot; .", 'The man\'s "dog".'),
         ("l' eau ( froide ) !", "L'eau (froide)!"),
     ],

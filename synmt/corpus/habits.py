@@ -6,7 +6,6 @@
 ('words', ['the', 'dog', 'saw', 'Ada', '.'])
 """
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -22,14 +21,13 @@ from synmt.corpus.preparation import (
     sentence_starts,
 )
 from synmt.corpus.spacing import learn_spacing
-from synmt.corpus.tokenizers import SPACELESS, STOPS, Knows, split_text
+from synmt.corpus.tokenizers import SPACELESS_CHARACTER, STOPS, Knows, split_text
 from synmt.corpus.trees import Parse, category
 from synmt.runtime.errors import InputError
 
 _SAMPLE = 2000  # Sentences, evenly spread.
 _STRAY_CAPITALS = 0.01  # The share of lines with a capital that lower-cased text may have.
 _RAW_MARKS = 0.1  # A line. Fewer marks on words may all be abbreviations.
-_SPACELESS = re.compile(f"[{SPACELESS}]")
 
 
 def learn_preparation(
@@ -45,14 +43,13 @@ def learn_preparation(
     sample = _sample(side)
     spaceless = tokenizer == CHARACTERS or _is_spaceless(sample)
     with_capitals = sum(any(word != word.lower() for word in words) for words in sample)
+    suggested = CHARACTERS if spaceless else WORDS if looks_raw(sample) else NONE
     preparation = Preparation(
         lowercase=with_capitals <= _STRAY_CAPITALS * len(sample),
         dotted_i=20 * sum("ı" in "".join(words) for words in sample) > len(sample),
         spaceless=spaceless,
         function_tags=any(label != category(label, False) for label in side.labels),
-    ).with_tokenizer(
-        tokenizer or (CHARACTERS if spaceless else WORDS if looks_raw(sample) else NONE)
-    )
+    ).with_tokenizer(tokenizer or suggested)
     return _tokenized(side, preparation) if preparation.is_raw else (side, preparation)
 
 
@@ -78,7 +75,7 @@ def _is_spaceless(sample: list[list[str]]) -> bool:
     words = [word for sentence in sample for word in sentence]
     text = "".join(words)
     are_long = len(text) > (3 if len(words) < 1.5 * len(sample) else 8) * len(words)
-    return are_long and 2 * len(_SPACELESS.findall(text)) > len(text)
+    return are_long and 2 * len(SPACELESS_CHARACTER.findall(text)) > len(text)
 
 
 def looks_raw(sample: list[list[str]]) -> bool:

@@ -16,11 +16,13 @@ from synmt.corpus.spacing import join_spaced, join_spaceless
 from synmt.corpus.tokenizers import (
     MARKS,
     SENTENCE_ENDS,
+    SPACELESS_CHARACTER,
     STOPS,
     Knows,
     split_characters,
     split_like,
     split_text,
+    split_unspaced,
 )
 from synmt.corpus.trees import Parse, parse_of
 from synmt.runtime.errors import InputError
@@ -127,6 +129,9 @@ class Preparation:
 
     def _resplit(self, words: list[str], knows: Knows) -> list[str]:
         """Split ordinary text as the training text was. Text that already is comes back."""
+        if len(words) == 1 and SPACELESS_CHARACTER.search(words[0]) and not knows(words[0]):
+            pieces = split_unspaced(words[0], knows)
+            return pieces if 2 * sum(map(knows, pieces)) > len(pieces) else words
         has_new_capitals = self.lowercase and any(w != w.lower() and not knows(w) for w in words)
         if has_new_capitals:
             words = " ".join(words).split()  # At no-break spaces too.

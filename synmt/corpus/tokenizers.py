@@ -27,13 +27,14 @@ SPACELESS = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
+SPACELESS_CHARACTER = re.compile(f"[{SPACELESS}]")
 _LETTER = rf"[^\W{SPACELESS}]"
 _CHARACTER = rf"{_LETTER}+(?:[-.,:'’]{_LETTER}+)*|(?=\S)\X"
 _OWNS_ITS_MARK = re.compile(r"\W*(?:[^\W\d]{1,2}\.){2,}|.*&#?\w+;")  # U.S., Ph.D. or &quot;
 _TITLE = re.compile(r"\W*(?:[^\W\dI]|[A-Z][b-df-hj-np-tv-xz]{1,2})\.")  # As in J. or Mrs.
 _CUT_SHORT = re.compile(r"\W*\w+\.")  # If a lower-case word follows.
 _CLITIC = re.compile(r"(?=n['’]t$)|(?=['’])|(?<=['’])", re.IGNORECASE)
-_LONGEST_WORD = 200
+_LONGEST_WORD, _LONGEST_UNSPACED = 200, 20  # Characters.
 
 
 def split_characters(text: str) -> list[str]:
@@ -63,6 +64,17 @@ def split_like(chunk: str, knows: Knows) -> list[str]:
         return [chunk]
     pieces = _peeled(chunk, knows, lambda mark: mark in STOPS or knows(mark))
     return [part for piece in pieces for part in _cut_at_apostrophe(piece, knows)]
+
+
+def split_unspaced(text: str, knows: Knows) -> list[str]:
+    """Cut text without spaces into the longest known words, from the left."""
+    characters, words, start = split_characters(text), [], 0
+    while start < len(characters):
+        stops = range(min(start + _LONGEST_UNSPACED, len(characters)), start, -1)
+        stop = next((at for at in stops if knows("".join(characters[start:at]))), start + 1)
+        words.append("".join(characters[start:stop]))
+        start = stop
+    return words
 
 
 def _cut_at_apostrophe(word: str, knows: Knows) -> list[str]:
