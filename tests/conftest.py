@@ -64,3 +64,11 @@ def trained(treebank):
         return synmt.induce(treebank, links, style=style, strict=strict)
 
     return model
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    """Cuts even the built-in treebank into many shards and partitions."""
+    monkeypatch.setattr("synmt.alignment.grid.SHARD_CELLS", 1000)
+    monkeypatch.setattr("synmt.induction.extraction._SHARD_WORDS", (200, 200))
+    monkeypatch.setattr("synmt.induction.buckets._PARTITION_SIZES", (2000, 2000))

@@ -217,9 +217,9 @@ def test_a_hierarchy_is_a_maximal_nested_choice_of_the_pairs():
     for source, target, links in random_corpus(3, 30):
         hierarchy = Hierarchy.of(source.words, target.words, links)
         pairs = oracles.phrase_pairs(len(source.words), len(target.words), links)
-        pairs = {pair for pair in pairs if oracles.is_tight(pair, links)}
         chosen = [(pair.source, pair.target) for pair in hierarchy]
-        assert {(p.source, p.target) for p in hierarchy.phrase_pairs} == pairs | {chosen[0]}
+        assert {(p.source, p.target) for p in hierarchy.phrase_pairs} == {*pairs, chosen[0]}
+        pairs = {pair for pair in pairs if oracles.is_tight(pair, links)}
         assert all(compatible(a, b) for a, b in combinations(chosen, 2))
         assert not any(all(compatible(a, b) for b in chosen) for a in pairs)
         assert list(Hierarchy.fromstring(str(hierarchy), links)) == list(hierarchy)

@@ -51,12 +51,11 @@ def test_a_thousand_tokens(style, trained):
 
 
 @pytest.mark.parametrize("style", ["auto", "phrase"])
-def test_the_model_is_the_same_on_one_thread_and_two(style, treebank, tmp_path, monkeypatch):
+def test_the_model_is_the_same_on_one_thread_and_two(style, treebank, tmp_path, small_parts):
     def saved(threads):
         synmt.train(treebank, style=style, threads=threads).save(tmp_path)
         return json.loads((tmp_path / "manifest.json").read_text())["body"]["model"]
 
-    monkeypatch.setattr("synmt.induction.extraction._SHARD_WORDS", 200)
     assert saved(1) == saved(2)  # The manifest has each array's checksum.
 
 

@@ -70,10 +70,9 @@ class AffinityEstimator:
         self._size = sum(len(side.sentences.values) for side in sides) / 2
         self._threads = threads
         pairs = _WordPairs(corpus, grid, *self._stems)
-        meetings = np.zeros(len(grid.keys))
-        for slots in grid.slots:
-            add_at(meetings, slots, np.ones(len(slots), np.float32))
-        met = meetings.astype(np.float32)
+        met = np.zeros(len(grid.keys), np.float32)  # It stops at 2²⁴, which is as good as more.
+        for shard, slots in zip(grid.shards, grid.slots, strict=True):
+            add_at(met, slots(), np.ones(shard.cells[-1], np.float32))
 
         def levels() -> list[_Level]:  # One at a time, as sorting takes much memory.
             return [_Level.of(pairs.keys(k), met) for k in range(len(PREFIXES))]

@@ -87,21 +87,20 @@ class Direction(NamedTuple):
 class Scorer(NamedTuple):
     """A model under the word ids and slots of one grid."""
 
-    grid: Grid
     scores: Array
     forward: Direction
     reverse: Direction
 
-    def views(self, number: int) -> list[tuple[Direction, Shard, Array]]:
+    def views(self, shard: Shard, slots: Array) -> list[tuple[Direction, Shard, Array]]:
         """A shard and its cells' scores, as each direction sees them."""
-        shard, scores = self.grid.shards[number], self.scores.take(self.grid.slots[number])
+        scores = self.scores.take(slots)
         return [
             (self.forward, shard, scores),
             (self.reverse, shard.reversed(), shard.transposed(scores)),
         ]
 
-    def posteriors(self, number: int) -> list[Weights]:
-        return [each.posteriors(shard, scores) for each, shard, scores in self.views(number)]
+    def posteriors(self, shard: Shard, slots: Array) -> list[Weights]:
+        return [each.posteriors(view, scores) for each, view, scores in self.views(shard, slots)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +116,6 @@ class AgreedModel:
         sources = corpus.source.vocabulary.mapping_to(self.source)
         targets = corpus.target.vocabulary.mapping_to(self.target)
         return Scorer(
-            grid,
             self.affinities.on(corpus, grid),
             self.forward.renumbered(sources, targets),
             self.reverse.renumbered(targets, sources),
@@ -128,23 +126,21 @@ def train_agreed(corpus: Corpus, grid: Grid, threads: int | None) -> tuple[Agree
     """The model, and the same model on its training grid."""
     estimator = AffinityEstimator(corpus, grid, threads)
     scorer = Scorer(
-        grid,
         estimator.spelling,
         Direction.untrained(corpus.source, corpus.target),
         Direction.untrained(corpus.target, corpus.source),
     )
     iterations = range(MODEL1_ITERATIONS + HMM_ITERATIONS)
     for iteration in track(iterations, "Training the aligner"):
-        expect = partial(
-            _expect, scorer, iteration >= MODEL1_ITERATIONS, iteration == iterations[-1]
-        )
+        expect = partial(_expect, iteration >= MODEL1_ITERATIONS, iteration == iterations[-1])
         counts, tallies = np.zeros(len(grid.keys)), [_Tally(scorer.forward), _Tally(scorer.reverse)]
-        for slots, (agreed, parts) in zip(grid.slots, grid.map(expect, threads), strict=True):
-            add_at(counts, slots, agreed)
-            for tally, part in zip(tallies, parts, strict=True):
-                tally.add(part)
-        scores = estimator.update(counts.astype(np.float32))
-        scorer = Scorer(grid, scores, *(tally.maximize() for tally in tallies))
+        found = grid.map(expect, [scorer], threads)
+        for shard, slots, (agreed, parts) in zip(grid.shards, grid.slots, found, strict=True):
+            add_at(counts, slots(), agreed)
+            for tally, view, part in zip(tallies, (shard, shard.reversed()), parts, strict=True):
+                tally.add(view, part)
+        counts = counts.astype(np.float32)
+        scorer = Scorer(estimator.update(counts), *(tally.maximize() for tally in tallies))
     vocabularies = corpus.source.vocabulary, corpus.target.vocabulary
     return AgreedModel(*vocabularies, estimator.affinities, scorer.forward, scorer.reverse), scorer
 
@@ -152,25 +148,24 @@ def train_agreed(corpus: Corpus, grid: Grid, threads: int | None) -> tuple[Agree
 class _Expectation(NamedTuple):
     """One direction's counts in one shard."""
 
-    shard: Shard
     nulls: Array
     jumps: Array
     fertilities: Array | None
 
 
 def _expect(
-    scorer: Scorer, markov: bool, fertile: bool, number: int
+    markov: bool, fertile: bool, scorer: Scorer, shard: Shard, slots: Array
 ) -> tuple[Array, list[_Expectation]]:
-    views = scorer.views(number)
-    found = [direction.expect(shard, scores, markov) for direction, shard, scores in views]
-    shards = [shard for _, shard, _ in views]
+    views = scorer.views(shard, slots)
+    found = [direction.expect(view, scores, markov) for direction, view, scores in views]
+    shards = [view for _, view, _ in views]
     agreed = found[0][0].links * shards[1].transposed(found[1][0].links)
     fertilities: list[Array | None] = [None, None]
     if fertile:
         fertilities = list(map(fertility_chances, shards, (agreed, shards[0].transposed(agreed))))
     return agreed, [
-        _Expectation(shard, posteriors.nulls, jumps, chances)
-        for shard, (posteriors, jumps), chances in zip(shards, found, fertilities, strict=True)
+        _Expectation(posteriors.nulls, jumps, chances)
+        for (posteriors, jumps), chances in zip(found, fertilities, strict=True)
     ]
 
 
@@ -183,12 +178,12 @@ class _Tally:
         self.jumps = np.zeros((len(direction.jumps), BUCKETS))
         self.fertilities = np.zeros(direction.factors.shape)
 
-    def add(self, part: _Expectation) -> None:
-        add_at(self.words, part.shard.target.values, np.ones_like(part.nulls))
-        add_at(self.nulls, part.shard.target.values, part.nulls)
+    def add(self, shard: Shard, part: _Expectation) -> None:
+        add_at(self.words, shard.target.values, np.ones_like(part.nulls))
+        add_at(self.nulls, shard.target.values, part.nulls)
         self.jumps += part.jumps
         if part.fertilities is not None:
-            add_rows(self.fertilities, part.shard.source.values, part.fertilities)
+            add_rows(self.fertilities, shard.source.values, part.fertilities)
 
     def maximize(self) -> Direction:
         usual = (self.nulls.sum() + 1) / (self.words.sum() + 1)

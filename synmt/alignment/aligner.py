@@ -1,16 +1,16 @@
 """Word aligners: trained on a corpus, saved, and used on new text."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from synmt.alignment.agreement import AgreedModel, train_agreed
+from synmt.alignment.agreement import AgreedModel, Scorer, train_agreed
 from synmt.alignment.classical import ClassicalModel, Sentence, pair_corpus
 from synmt.alignment.decoding import POSTERIOR, decode_links
-from synmt.alignment.grid import MAX_LENGTH, Grid
+from synmt.alignment.grid import MAX_LENGTH, Grid, Shard
 from synmt.alignment.heuristics import HEURISTICS
 from synmt.alignment.hmm import Weights
 from synmt.alignment.lexicon import Lexicon
@@ -94,11 +94,11 @@ class Aligner:
         """Align any text. A pair's links do not depend on the pairs around it."""
         decoding, grid = self.decoding.overridden(symmetrize, threshold), Grid.of(corpus, threads)
         if self.agreed:
-            return _decode(corpus, grid, self.agreed.on(corpus, grid).posteriors, decoding, threads)
+            return _decode(corpus, grid, self.agreed.on(corpus, grid), decoding, threads)
         assert self.forward and self.reverse
         back = Grid.of(corpus.reversed(), threads)
         models = self.forward.on(corpus, grid), self.reverse.on(corpus.reversed(), back)
-        return _decode(corpus, grid, _both_ways(models, (grid, back)), decoding, threads)
+        return _decode(corpus, grid, _BothWays(*models), decoding, threads, back)
 
     def align_pair(
         self,
@@ -139,42 +139,47 @@ def train_and_align(
     if model == AGREEMENT:
         grid = Grid.of(corpus, threads)
         agreed, scorer = train_agreed(corpus, grid, threads)
-        links = _decode(corpus, grid, scorer.posteriors, decoding, threads)
+        links = _decode(corpus, grid, scorer, decoding, threads)
         return Aligner(decoding, Lexicon.of(corpus, links), agreed), links
     forward, reverse = (
         Training(pairs, smoothing=SMOOTHING, threads=threads)
         for pairs in (corpus, corpus.reversed())
     )
     models = forward.run(model), reverse.run(model)
-    posteriors = _both_ways(models, (forward.grid, reverse.grid))
-    links = _decode(corpus, forward.grid, posteriors, decoding, threads)
+    links = _decode(corpus, forward.grid, _BothWays(*models), decoding, threads, reverse.grid)
     return Aligner(decoding, Lexicon.of(corpus, links), None, *models), links
 
 
-# From a shard's number to its forward and reverse posteriors.
-_Posteriors = Callable[[int], list[Weights]]
+class _BothWays(NamedTuple):
+    forward: ClassicalModel
+    reverse: ClassicalModel
+
+    def posteriors(self, shard: Shard, slots: Array, back: Array) -> list[Weights]:
+        found = self.forward.expect(shard, slots), self.reverse.expect(shard.reversed(), back)
+        return [each.posteriors for each in found]
 
 
-def _both_ways(models: tuple[ClassicalModel, ...], grids: tuple[Grid, ...]) -> _Posteriors:
-    return lambda number: [
-        model.expect(grid.shards[number], grid.slots[number]).posteriors
-        for model, grid in zip(models, grids, strict=True)
-    ]
+def _links(
+    decoding: Decoding, model: Scorer | _BothWays, shard: Shard, *slots: Array
+) -> tuple[Ragged, Array]:
+    forward, reverse = model.posteriors(shard, *slots)
+    return decode_links(shard, forward, reverse, *decoding)
 
 
 def _decode(
-    corpus: Corpus, grid: Grid, posteriors: _Posteriors, decoding: Decoding, threads: int | None
+    corpus: Corpus,
+    grid: Grid,
+    model: Scorer | _BothWays,
+    decoding: Decoding,
+    threads: int | None,
+    *back: Grid,
 ) -> Alignments:
-    def decode(number: int) -> tuple[Ragged, Array]:
-        forward, reverse = posteriors(number)
-        return decode_links(grid.shards[number], forward, reverse, *decoding)
-
     lengths = np.stack([corpus.source.sentences.lengths, corpus.target.sentences.lengths], axis=1)
     if len(overlong := np.flatnonzero(lengths.max(axis=1) > MAX_LENGTH)):
         logging.getLogger(__name__).warning(
             f"Pairs with over {MAX_LENGTH:,} words on a side are left unaligned: "
             f"{len(overlong):,} of them, the first on line {overlong[0] + 1}."
         )
-    parts = track(grid.map(decode, threads), "Aligning", len(grid.shards))
-    links, chances = zip(*parts, strict=True)
+    parts = grid.map(partial(_links, decoding), [model], threads, *back)
+    links, chances = zip(*track(parts, "Aligning", len(grid.shards)), strict=True)
     return Alignments(Ragged.concatenate(links), None, np.concatenate(chances), lengths)

@@ -115,7 +115,7 @@ class ClassicalModel:
         grid = Grid.of(corpus)
         if not len(grid.keys):
             raise InputError(f"each side must have between 1 and {MAX_LENGTH:,} words")
-        return self.on(corpus, grid), grid.shards[0], grid.slots[0]
+        return self.on(corpus, grid), grid.shards[0], grid.slots[0]()
 
     def _emissions(self, shard: Shard, slots: Array, floor: float) -> Weights:
         table = self.translation

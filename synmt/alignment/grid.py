@@ -5,8 +5,9 @@ follow one another in one flat array. Each cell's word pair is looked up once, h
 gathers from, and adds to, arrays with a slot for each distinct word pair.
 """
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,12 +15,15 @@ from synmt.corpus.parallel import Corpus
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.jit import inline, lean
 from synmt.runtime.parallel import ordered_map, shards
+from synmt.runtime.sharding import shard_map
+from synmt.runtime.shelf import Kept, Shelf
 
 Result = TypeVar("Result")
 
 MAX_LENGTH = 2048
 SHARD_CELLS = 150_000
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS, _BLOCK_CELLS = 1_000_000, 32_000_000  # Numbered by one call, and held at once.
+_SHARDS_A_JOB = 8
 
 
 class Shard(NamedTuple):
@@ -33,6 +37,10 @@ class Shard(NamedTuple):
     def widths(self) -> Array:
         """For each target word, the length of its source."""
         return np.repeat(self.source.lengths, self.target.lengths)
+
+    def run(self, pairs: range) -> "Shard":
+        cells = self.cells[pairs.start : pairs.stop + 1]
+        return Shard(self.source.run(pairs), self.target.run(pairs), cells - cells[0])
 
     def reversed(self) -> "Shard":
         return Shard(self.target, self.source, self.cells)
@@ -48,8 +56,9 @@ class Grid(NamedTuple):
     """A corpus's cells. Slots are sorted by source word, then by target word."""
 
     shards: list[Shard]
-    slots: list[Array]  # By shard, each cell's slot.
+    slots: list[Kept[Array]]  # By shard, each cell's slot.
     keys: Array  # Each slot's word pair.
+    shelf: Shelf
 
     @classmethod
     def of(cls, corpus: Corpus, threads: int | None = None) -> "Grid":
@@ -59,19 +68,28 @@ class Grid(NamedTuple):
         sizes[np.maximum(source.lengths, target.lengths) > MAX_LENGTH] = 0
         if not sizes.all():
             source, target = (side.where(sizes[side.owners] > 0) for side in (source, target))
-        slots = Ragged(np.empty(sizes.sum(), np.int32), offsets_of(sizes))
-        keys = _number_cells(Shard(source, target, slots.offsets), slots.values, threads)
-        runs = shards(sizes, SHARD_CELLS)
-        parts = [[_rows(rows, run) for rows in (source, target, slots)] for run in runs]
-        return cls(
-            [Shard(sources, targets, cells.offsets) for sources, targets, cells in parts],
-            [cells.values for _, _, cells in parts],
-            keys,
-        )
+        whole = Shard(source, target, offsets_of(sizes))
+        words = _SourceWords(whole, threads)
+        grid = cls([], [], words.keys(), Shelf())
+        for block in shards(sizes, _BLOCK_CELLS):
+            part = whole.run(block)
+            words = words if len(block) == len(sizes) else _SourceWords(part, threads)
+            slots = Ragged(words.slots(grid.keys), part.cells)
+            for run in shards(slots.lengths, SHARD_CELLS):
+                grid.shards.append(part.run(run))
+                grid.slots.append(grid.shelf.put(slots.run(run).values))
+        return grid
 
-    def map(self, function: Callable[[int], Result], threads: int | None) -> Iterator[Result]:
-        """Call `function` with each shard's number."""
-        return _map(function, len(self.shards), threads)
+    def map(
+        self,
+        function: Callable[..., Result],
+        shared: Sequence[Any],
+        threads: int | None,
+        *others: "Grid",
+    ) -> Iterator[Result]:
+        """Call `function(*shared, shard, slots)` on each shard, and pass its slots in `others`."""
+        items = list(zip(self.shards, *(grid.slots for grid in (self, *others)), strict=True))
+        return shard_map(partial(_call, function), shared, items, threads, batch=_SHARDS_A_JOB)
 
 
 def pair_keys(sources: Array, targets: Array) -> Array:
@@ -110,44 +128,53 @@ def add_at(totals: Array, slots: Array, amounts: Array) -> None:
             totals[slots[cell]] += amounts[cell]
 
 
-def _map(function: Callable[[int], Result], count: int, threads: int | None) -> Iterator[Result]:
-    """A lone call is not worth a thread."""
-    return map(function, [0]) if count == 1 else ordered_map(function, range(count), threads)
+def _call(function: Callable[..., Result], *arguments: Any) -> Result:
+    *shared, (shard, *slots) = arguments
+    return function(*shared, shard, *(kept() for kept in slots))
 
 
-def _rows(rows: Ragged, run: range) -> Ragged:
-    offsets = rows.offsets[run.start : run.stop + 1]
-    return Ragged(rows.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+class _SourceWords:
+    """Source tokens in order of word id. Going by word finds word pairs with no hash table."""
 
+    def __init__(self, shard: Shard, threads: int | None) -> None:
+        self._shard, self._threads = shard, threads
+        self._partners = shard.target.values.max(initial=0) + 1
+        words = shard.source.values
+        words, tokens = split_keys(np.sort(pair_keys(words, np.arange(len(words)))))
+        pairs = shard.source.owners[tokens].astype(np.int32)
+        starts = np.flatnonzero(np.diff(words, prepend=-1, append=-1))
+        costs = np.diff(offsets_of(shard.target.lengths[pairs])[starts])
+        runs = [run for run in shards(costs, _BATCH_CELLS) if run]
+        spans = [slice(starts[run.start], starts[run.stop]) for run in runs]
+        self._batches = [(tokens[each], pairs[each]) for each in spans]
 
-def _number_cells(whole: Shard, slots: Array, threads: int | None) -> Array:
-    """Fill in the slots, and return their keys. Going by source word needs no hash table."""
-    if not len(slots):
-        return np.zeros(0, np.int64)
-    words = whole.source.values
-    words, tokens = split_keys(np.sort(pair_keys(words, np.arange(len(words)))))
-    pairs = whole.source.owners[tokens]
-    costs = whole.target.lengths[pairs]
-    partners = whole.target.values.max() + 1
-    starts = np.flatnonzero(np.diff(words, prepend=-1, append=-1))
-    runs = shards(np.add.reduceat(costs, starts[:-1]), _BATCH_CELLS)
-    batches = [slice(starts[run.start], starts[run.stop]) for run in runs]
+    def keys(self) -> Array:
+        """The distinct word pairs, sorted."""
 
-    def find(number: int) -> Array:
-        batch, latest = batches[number], np.full(partners, -1, np.int64)
-        keys = np.empty(costs[batch].sum(), np.int64)
-        return np.sort(keys[: _find_pairs(whole, tokens[batch], pairs[batch], latest, keys)])
+        def find(tokens: Array, pairs: Array) -> Array:
+            latest = np.full(self._partners, -1, np.int64)
+            offsets = self._shard.target.offsets
+            keys = np.empty((offsets[pairs + 1] - offsets[pairs]).sum(), np.int64)
+            return np.sort(keys[: _find_pairs(self._shard, tokens, pairs, latest, keys)])
 
-    def fill(number: int) -> None:
-        batch, slot_of = batches[number], np.empty(partners, np.int64)
-        _fill_slots(
-            whole, tokens[batch], pairs[batch], found[number], firsts[number], slot_of, slots
-        )
+        return np.concatenate([np.zeros(0, np.int64), *self._map(find)])
 
-    found = list(_map(find, len(batches), threads))
-    firsts = offsets_of([len(keys) for keys in found])
-    list(_map(fill, len(batches), threads))
-    return np.concatenate(found)
+    def slots(self, keys: Array) -> Array:
+        """Each cell's place in `keys`."""
+        slots = np.empty(self._shard.cells[-1], np.int32)
+
+        def fill(tokens: Array, pairs: Array) -> None:
+            first = np.searchsorted(keys, int(self._shard.source.values[tokens[0]]) << 32)
+            slot_of = np.empty(self._partners, np.int32)
+            _fill_slots(self._shard, tokens, pairs, keys, first, slot_of, slots)
+
+        self._map(fill)
+        return slots
+
+    def _map(self, function: Callable[[Array, Array], Result]) -> list[Result]:
+        if len(self._batches) == 1:  # Not worth a thread.
+            return [function(*self._batches[0])]
+        return list(ordered_map(lambda batch: function(*batch), self._batches, self._threads))
 
 
 @lean
@@ -165,12 +192,12 @@ def _find_pairs(whole: Shard, tokens: Array, pairs: Array, latest: Array, keys: 
 
 @lean
 def _fill_slots(
-    whole: Shard, tokens: Array, pairs: Array, keys: Array, first: int, slot_of: Array, slots: Array
+    whole: Shard, tokens: Array, pairs: Array, keys: Array, seen: int, slot_of: Array, slots: Array
 ) -> None:
-    seen = 0
     for k in range(len(tokens)):
-        while seen < len(keys) and keys[seen] >> 32 == whole.source.values[tokens[k]]:
-            slot_of[keys[seen] & 0xFFFFFFFF] = first + seen
+        while seen < len(keys) and keys[seen] >> 32 <= whole.source.values[tokens[k]]:
+            if keys[seen] & 0xFFFFFFFF < len(slot_of):
+                slot_of[keys[seen] & 0xFFFFFFFF] = seen
             seen += 1
         cell = whole.cells[pairs[k]] + tokens[k] - whole.source.offsets[pairs[k]]
         width = length(whole.source, pairs[k])

@@ -8,16 +8,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from synmt.alignment.classical import ClassicalModel, Expectation
 from synmt.alignment.fertility import FERTILITIES, add_rows, fertility_chances, smoothed
-from synmt.alignment.grid import Grid, add_at
+from synmt.alignment.grid import Grid, Shard, add_at
 from synmt.alignment.hmm import BUCKETS, Weights
 from synmt.alignment.tables import TINY, FertilityTable, PositionTable, TranslationTable
 from synmt.corpus.parallel import Corpus
+from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
 
@@ -79,17 +81,20 @@ class Training:
     def _iterate(
         self, model: ClassicalModel, transfer: bool = False
     ) -> tuple[ClassicalModel, float]:
-        def expect(number: int) -> tuple[Expectation, Weights | None]:
-            shard = self.grid.shards[number]
-            found = model.expect(shard, self.grid.slots[number])
-            if transfer:
-                found = found._replace(fertilities=fertility_chances(shard, found.posteriors.links))
-            return found, model.distortion.places(shard) if model.distortion else None
-
-        counts = _Counts(model)
-        for number, (found, places) in enumerate(self.grid.map(expect, self.threads)):
-            counts.add(self.grid, number, found, places)
+        counts, grid = _Counts(model), self.grid
+        results = grid.map(partial(_expect, transfer), [model], self.threads)
+        for shard, slots, (found, places) in zip(grid.shards, grid.slots, results, strict=True):
+            counts.add(shard, slots(), found, places)
         return counts.maximize(self.smoothing, transfer), counts.log_likelihood
+
+
+def _expect(
+    transfer: bool, model: ClassicalModel, shard: Shard, slots: Array
+) -> tuple[Expectation, Weights | None]:
+    found = model.expect(shard, slots)
+    if transfer:
+        found = found._replace(fertilities=fertility_chances(shard, found.posteriors.links))
+    return found, model.distortion.places(shard) if model.distortion else None
 
 
 class _Counts:
@@ -103,11 +108,11 @@ class _Counts:
         self.jumps = np.zeros(BUCKETS)
         self.fertilities = np.zeros((len(model.translation.source), FERTILITIES))
 
-    def add(self, grid: Grid, number: int, found: Expectation, places: Weights | None) -> None:
-        shard, (links, nulls) = grid.shards[number], found.posteriors
+    def add(self, shard: Shard, slots: Array, found: Expectation, places: Weights | None) -> None:
+        links, nulls = found.posteriors
         self.log_likelihood += float(found.log_likelihood)
         self.words += len(nulls)
-        add_at(self.links, grid.slots[number], links)
+        add_at(self.links, slots, links)
         add_at(self.nulls, shard.target.values, nulls)
         if places:
             add_at(self.positions, places.links, links)

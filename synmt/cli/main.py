@@ -14,7 +14,7 @@ from synmt.cli.graph import graph
 from synmt.cli.interrupts import prompt_interrupts
 from synmt.cli.pairs import biparse, estimate, sample
 from synmt.cli.parser import parser
-from synmt.cli.reading import add_reading_options
+from synmt.cli.settings import add_settings
 from synmt.runtime.errors import SynmtError
 from synmt.runtime.progress import progress_bars
 
@@ -39,7 +39,7 @@ app.command("import")(exchange.import_)
 app.command()(exchange.export)
 app.add_typer(parser, name="parser")
 app.add_typer(corpus, name="corpus")
-add_reading_options(app)  # To every command above.
+add_settings(app)  # To every command above.
 
 
 class _MessageHandler(logging.Handler):

@@ -39,6 +39,16 @@ Header = Annotated[
     bool | None,
     Option("--header/--no-header", help="Whether a spreadsheet's first row is headings."),
 ]
+Memory = Annotated[
+    str | None,
+    Option(metavar="SIZE", help="For shards; the rest go to disk.", show_default="2GB"),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+]
+Work = Annotated[
+    Path | None, Option(metavar="FOLDER", help="For shards and stages. Workers must share it.")
+]
 
 
 def tokenizer(name: str | None) -> "Tokenizer | None":

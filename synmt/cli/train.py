@@ -1,6 +1,7 @@
 """`synmt train`, `tune` and `lm`."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +11,19 @@ from synmt.cli.options import (
     Beam,
     Columns,
     Header,
+    Memory,
     ModelFolder,
     OutputFile,
     OutputModel,
     References,
+    Scheduler,
     Seed,
     Source,
     SourceFormat,
     TargetFormat,
     Threads,
     TokenizerName,
+    Work,
     tokenizer,
 )
 
@@ -69,6 +73,7 @@ def train(
     keep_corpus: Annotated[
         bool, Option("--keep-corpus", help="Save a copy of the corpus, for the rules' examples.")
     ] = False,
+    max_rules: Annotated[int, Option(help="Keep the best attested of more.")] = 10_000_000,
     seed: Seed = 0,
     source_format: SourceFormat = None,
     target_format: TargetFormat = None,
@@ -77,42 +82,51 @@ def train(
     columns: Columns = None,
     header: Header = None,
     threads: Threads = None,
+    memory: Memory = None,
+    scheduler: Scheduler = None,
+    work: Work = None,
 ) -> None:
-    """Learn a translation model from a parallel corpus."""
+    """Learn a translation model from a parallel corpus. After a kill, it carries on."""
     import synmt
+    from synmt.runtime.stages import stages_for
     from synmt.runtime.storage import check_destination
 
     check_destination(output)
-    corpus = synmt.read_corpus(
-        source,
-        target,
-        source_format=source_format,
-        target_format=target_format,
-        columns=columns,
-        header=header,
-    )
-    layout = {"columns": columns, "header": header} if dev and dev[0] == dev[1] else {}
-    model = synmt.train(
-        corpus,
-        dev=synmt.read_corpus(*dev, **layout) if dev else None,
-        style=style,
-        strict=strict,
-        alignment=alignment,
-        lm=lm,
-        lm_text=lm_text,
-        order=order,
-        source_treebank=source_treebank,
-        target_treebank=target_treebank,
-        source_tokenizer=tokenizer(source_tokenizer),
-        target_tokenizer=tokenizer(target_tokenizer),
-        corrections=corrections or (),
-        parser=parser,
-        tune=tune,
-        rescore=rescore,
-        seed=seed,
-        threads=threads,
-    )
-    model.save(output, keep_corpus=keep_corpus)
+    with (
+        nullcontext(work) if work else stages_for(output) as folder,
+        synmt.computing(memory=memory, cluster=scheduler, folder=folder),
+    ):
+        corpus = synmt.read_corpus(
+            source,
+            target,
+            source_format=source_format,
+            target_format=target_format,
+            columns=columns,
+            header=header,
+        )
+        layout = {"columns": columns, "header": header} if dev and dev[0] == dev[1] else {}
+        model = synmt.train(
+            corpus,
+            dev=synmt.read_corpus(*dev, **layout) if dev else None,
+            style=style,
+            strict=strict,
+            alignment=alignment,
+            lm=lm,
+            lm_text=lm_text,
+            order=order,
+            source_treebank=source_treebank,
+            target_treebank=target_treebank,
+            source_tokenizer=tokenizer(source_tokenizer),
+            target_tokenizer=tokenizer(target_tokenizer),
+            corrections=corrections or (),
+            parser=parser,
+            tune=tune,
+            rescore=rescore,
+            max_rules=max_rules,
+            seed=seed,
+            threads=threads,
+        )
+        model.save(output, keep_corpus=keep_corpus)
     _logger.info(
         f"Saved {len(model):,} {model.style} rules from {len(corpus):,} pairs in {output}."
     )

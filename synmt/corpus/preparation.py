@@ -26,7 +26,7 @@ from synmt.corpus.tokenizers import (
 )
 from synmt.corpus.trees import Parse, parse_of
 from synmt.runtime.errors import InputError
-from synmt.runtime.storage import NOT_STORED
+from synmt.runtime.packing import NOT_STORED
 
 NONE, WORDS, CHARACTERS, OWN = "none", "words", "characters", "own"
 Tokenizer = str | Callable[[str], Iterable[str]]  # One of the first three names, or a function.

@@ -1,185 +1,142 @@
-"""Counts rules as integers, shard by shard, and gathers them into a table without scores."""
+"""Counts the rules of one partition, which holds every occurrence of its source sides."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from synmt.corpus.parallel import Corpus
-from synmt.grammar.labels import CATCH_ALL, FORM_SHIFT, SIBLINGS, paired_label, spell
-from synmt.grammar.table import WITNESSES, FeatureRows, Pooled, RuleTable
-from synmt.induction.cuts import Cuts
-from synmt.induction.phrases import CODE, ORIENTATION, SENTENCE, SOURCE, TARGET, AlignedText
-from synmt.induction.spelling import spell_fragments, spell_links, spell_symbols
-from synmt.runtime.arrays import Array, Ragged
+from synmt.grammar.table import WITNESSES, Pooled
+from synmt.induction.buckets import BUCKETS, gathered
+from synmt.induction.lexical import Lexicon, lexical_scores
+from synmt.induction.occurrences import Occurrences
+from synmt.induction.phrases import SOURCE, TARGET, AlignedText
+from synmt.induction.pruning import Pairs, kept_pairs
+from synmt.induction.spelling import Spans, spell_fragments, spell_links, spell_symbols
+from synmt.induction.targets import Tally, tally
+from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.grouping import run_ids, run_starts, sorted_by
 from synmt.runtime.jit import lean
+from synmt.runtime.shelf import Kept, Shelf
 from synmt.runtime.tables import Interner
 
-DERIVED_LABELS = 400  # Rarer ones become the catch-all.
 
-
-class Occurrences(NamedTuple):
-    """One shard's cuts, spelt out."""
-
-    codes: Array  # By phrase pair: its source and target label codes.
-    cuts: Cuts
-    sources: Ragged
-    targets: Ragged
-    payloads: list[Ragged]  # Links, source fragments, target fragments.
-    sentences: Array
-    orientations: Array
+class Job(NamedTuple):
+    shards: list[Kept[Occurrences]]
+    shelf: Shelf
+    is_large: bool
+    max_rules: int  # In all partitions.
+    phrases: bool  # Whether to count orientations.
 
 
 class Counts(NamedTuple):
-    """Rules in order of source and target. A *pair* is what rules share apart from labels."""
+    """The kept rules, in order of source and target. Those of a *pair* differ only in labels."""
 
-    table: RuleTable
-    pair_of: Array  # By rule.
-    pair_counts: Array
-    orientations: Array  # [pair, orientation]; only for phrases.
-
-
-def spell_out(text: AlignedText, phrases: Array, cuts: Cuts) -> Occurrences:
-    pairs = cuts.pairs
-    outer = pairs.values[pairs.offsets[:-1]]
-    return Occurrences(
-        phrases[:, [SOURCE + CODE, TARGET + CODE]],
-        cuts,
-        spell_symbols(phrases, pairs, SOURCE, text.source),
-        spell_symbols(phrases, pairs, TARGET, text.target),
-        [
-            spell_links(phrases, pairs, text.links),
-            spell_fragments(phrases, pairs, SOURCE, text.source_nodes),
-            spell_fragments(phrases, pairs, TARGET, text.target_nodes),
-        ],
-        phrases[outer, SENTENCE].astype(np.int32),
-        phrases[outer, ORIENTATION].astype(np.int8),
-    )
+    sources: Pooled
+    targets: Array  # The tally's numbers.
+    signatures: Pooled
+    links: Pooled
+    source_fragments: Pooled
+    target_fragments: Pooled
+    counts: Array
+    witnesses: Array
+    pair_of: Array
+    pair_counts: Array  # By pair, as are the next three.
+    source_totals: Array
+    lexical: Array
+    orientations: Array
+    tally: Tally
 
 
-def count_rules(
-    corpus: Corpus, text: AlignedText, shards: Iterable[Occurrences], phrases: bool
+def count_partition(
+    job: Job, text: AlignedText, lexicon: Lexicon, label_ids: Ragged, buckets: range
 ) -> Counts:
-    codes, sources, targets, signatures, shapes, *payloads = (Interner() for _ in range(8))
-    parts = []
-    for shard in shards:
-        labels = codes.add_columns(*np.ascontiguousarray(shard.codes).view(np.int32).T)
-        parts.append(
-            (
-                sources.add(shard.sources),
-                targets.add(shard.targets),
-                signatures.add(shard.cuts.pairs.with_values(labels[shard.cuts.pairs.values])),
-                shapes.add_columns(*map(Interner.add, payloads, shard.payloads)),
-                shard.sentences,
-                shard.cuts.counts,
-                shard.orientations,
-            )
-        )
-    source, target, signature, shape, sentence, counted, orientation = map(
-        np.concatenate, zip(*parts, strict=True)
-    )
-    del parts
-    source_pool, target_pool = sources.rows, targets.rows
-    del sources, targets
+    (cuts, _), (members, _), codes = gathered(job.shards, buckets)
+    spans = Spans(cuts, Ragged(members, offsets_of(cuts["members"])))
+    labels = label_ids.values[codes.values + np.repeat(label_ids.offsets[:-1], codes.lengths)]
+    sources = _pooled(spell_symbols(spans, SOURCE, text.source))
+    targets = _pooled(spell_symbols(spans, TARGET, text.target))
+    signatures = _pooled(spans.members.with_values(labels))
 
-    uses = np.bincount(
-        signatures.rows.values[signatures.rows.offsets[:-1]][signature], minlength=codes.size
+    order = sorted_by(sources.ids, targets.ids, signatures.ids)
+    opens_pair = run_starts(sources.ids[order], targets.ids[order])
+    opens_rule = opens_pair | run_starts(signatures.ids[order])
+    pair_of, firsts = run_ids(opens_pair), order[opens_pair]
+    counts = np.bincount(pair_of, cuts["counts"][order]).astype(np.float32)
+    source = sources.ids[firsts]
+    pairs = Pairs(
+        source,
+        counts,
+        np.bincount(source, counts).astype(np.float32)[source],
+        sources.pool.lengths[source],
+        cuts["members"][firsts] - 1,
+        np.bincount(pair_of[opens_rule]),
     )
-    names, renamed = _name_labels(
-        corpus, text, codes.rows.values.view(np.int64).reshape(-1, 2), uses
-    )
-    merged = Interner()
-    signature = merged.add(signatures.rows.with_values(renamed[signatures.rows.values]))[signature]
+    kept = kept_pairs(pairs, job.is_large, job.max_rules * len(buckets) // BUCKETS)
+    target_totals = np.bincount(targets.ids[firsts], counts)
+    is_kept = np.zeros(targets.pool.size, np.bool_)
+    is_kept[targets.ids[firsts[kept]]] = True
 
-    order = sorted_by(source, target, signature)
-    source, target, signature = source[order], target[order], signature[order]
-    opens_pair = run_starts(source, target)
-    firsts = np.flatnonzero(opens_pair | run_starts(signature))
-    pair = run_ids(opens_pair)
-    commonest = np.empty(len(firsts), np.int32)
-    witnesses = np.full((len(firsts), WITNESSES), -1, np.int32)
-    bounds = np.append(firsts, len(order))
-    _summarize(
-        bounds, shape[order], sentence[order], np.zeros(shapes.size, np.int32), commonest, witnesses
-    )
-
-    source_labels, target_labels = _tree_labels(corpus, text)
-    tree_labels = list(dict.fromkeys(source_labels + target_labels))
-    labels_in_fragments = payloads[2].rows.values[::3]
-    labels_in_fragments[:] = np.array([*map(tree_labels.index, target_labels), 0])[
-        labels_in_fragments
-    ]
-    links, source_fragments, target_fragments = (
-        Pooled(pool.rows, ids[commonest])
-        for pool, ids in zip(payloads, shapes.rows.values.reshape(-1, len(payloads)).T, strict=True)
-    )
-    table = RuleTable(
-        source_vocabulary=corpus.source.vocabulary,
-        target_vocabulary=corpus.target.vocabulary,
-        labels=names,
-        tree_labels=tree_labels,
-        feature_names=[],
-        sources=Pooled(source_pool, source[firsts]),
-        targets=Pooled(target_pool, target[firsts]),
-        signatures=Pooled(merged.rows, signature[firsts]),
-        links=links,
-        source_fragments=source_fragments,
-        target_fragments=target_fragments,
-        dense=np.zeros((len(firsts), 0), np.float32),
-        sparse=FeatureRows.empty(len(firsts)),
-        counts=np.diff(bounds).astype(np.float32),
-        witnesses=witnesses,
-        framing=np.zeros(len(firsts), np.bool_),
-    )
-    pair_counts = np.bincount(pair[counted[order]], minlength=int(opens_pair.sum()))
-    turns = (
-        np.bincount(pair * 9 + orientation[order], minlength=9 * len(pair_counts))
-        if phrases
-        else np.zeros(0)
-    )
-    return Counts(table, pair[firsts], pair_counts, turns.reshape(-1, 9))
-
-
-def _tree_labels(corpus: Corpus, text: AlignedText) -> tuple[list[str], list[str]]:
-    return (
-        corpus.source.labels if len(text.source_nodes.values) else [],
-        corpus.target.labels if len(text.target_nodes.values) else [],
+    stays = kept[pair_of]
+    order, opens_pair, opens_rule = order[stays], opens_pair[stays], opens_rule[stays]
+    rules, bounds = order[opens_rule], np.append(np.flatnonzero(opens_rule), len(order))
+    links, *fragments, witnesses = _payloads(text, spans, order, bounds)
+    opens = opens_pair[opens_rule]
+    earliest = rules == np.minimum.reduceat(rules, np.flatnonzero(opens))[run_ids(opens)]
+    turns = run_ids(opens_pair) * 9 + cuts["orientation"][order] if job.phrases else order[:0]
+    return Counts(
+        sources.select(rules),
+        (np.cumsum(is_kept, dtype=np.int32) - 1)[targets.ids[rules]],
+        signatures.select(rules),
+        links,
+        *fragments,
+        np.diff(bounds).astype(np.float32),
+        witnesses,
+        run_ids(opens),
+        counts[kept],
+        pairs.source_totals[kept],
+        lexical_scores(
+            lexicon,
+            *(Pooled(pool, ids[firsts[kept]]) for pool, ids in (sources, targets)),
+            Pooled(links.pool, links.ids[earliest]),
+        ),
+        np.bincount(turns, minlength=9 * opens.sum() * job.phrases).astype(np.int32).reshape(-1, 9),
+        tally(job.shelf, targets.pool, target_totals, is_kept),
     )
 
 
-def _name_labels(
-    corpus: Corpus, text: AlignedText, codes: Array, uses: Array
-) -> tuple[list[str], Array]:
-    """The labels' names, and the label of each pair of codes."""
-    sides = [(side, labels) for side, labels in enumerate(_tree_labels(corpus, text)) if labels]
-    spelt: list[list[str]] = []
-    for side, labels in sides:
-        distinct, which = np.unique(codes[:, side], return_inverse=True)
-        derived = distinct >> FORM_SHIFT > SIBLINGS
-        rare = np.argsort(-np.bincount(which, uses) * derived, kind="stable")[DERIVED_LABELS:]
-        names = np.array([spell(code, labels) for code in distinct.tolist()], object)
-        names[rare[derived[rare]]] = CATCH_ALL
-        spelt.append(names[which].tolist())
-    spelt = spelt or [[CATCH_ALL] * len(codes)]
-    ids: dict[str, int] = {}
-    renamed = [ids.setdefault(name, len(ids)) for name in map(paired_label, spelt[0], spelt[-1])]
-    return list(ids), np.array(renamed, np.int32)
+def _pooled(rows: Ragged) -> Pooled:
+    distinct = Interner()
+    ids = distinct.add(rows)
+    return Pooled(distinct.rows, ids)
+
+
+def _payloads(
+    text: AlignedText, spans: Spans, order: Array, bounds: Array
+) -> tuple[Pooled, Pooled, Pooled, Array]:
+    """Each rule's commonest links and tree fragments, taken together, and its witnesses."""
+    links = _pooled(spell_links(spans, order, text.links))
+    source = _pooled(spell_fragments(spans, order, SOURCE, text.source_nodes))
+    target = _pooled(spell_fragments(spans, order, TARGET, text.target_nodes))
+    shapes = Interner().add_columns(links.ids, source.ids, target.ids)
+    commonest = np.empty(len(bounds) - 1, np.int64)
+    witnesses = np.full((len(commonest), WITNESSES), -1, np.int32)
+    sentences = spans.cuts["sentence"][order]
+    _summarize(bounds, shapes, sentences, np.zeros(len(order), np.int32), commonest, witnesses)
+    return links.select(commonest), source.select(commonest), target.select(commonest), witnesses
 
 
 @lean
 def _summarize(
-    bounds: Array, shapes: Array, sentences: Array, tally: Array, commonest: Array, witnesses: Array
+    bounds: Array, shapes: Array, sentences: Array, seen: Array, commonest: Array, witnesses: Array
 ) -> None:
-    """Each rule's commonest shape, and its first few sentences."""
+    """For each rule, an occurrence that has its commonest shape, and its first few sentences."""
     for rule in range(len(commonest)):
-        commonest[rule], found = shapes[bounds[rule]], 0
+        commonest[rule], found = bounds[rule], 0
         for index in range(bounds[rule], bounds[rule + 1]):
-            tally[shapes[index]] += 1
-            if tally[shapes[index]] > tally[commonest[rule]]:
-                commonest[rule] = shapes[index]
+            seen[shapes[index]] += 1
+            if seen[shapes[index]] > seen[shapes[commonest[rule]]]:
+                commonest[rule] = index
             if found < WITNESSES and (not found or witnesses[rule, found - 1] < sentences[index]):
                 witnesses[rule, found] = sentences[index]
                 found += 1
         for index in range(bounds[rule], bounds[rule + 1]):
-            tally[shapes[index]] = 0
+            seen[shapes[index]] = 0

@@ -5,18 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from synmt.corpus.vocabulary import UNKNOWN
-from synmt.grammar.table import Pooled, RuleTable
+from synmt.grammar.table import Pooled
 from synmt.induction.phrases import AlignedText
 from synmt.runtime.arrays import Array
 from synmt.runtime.jit import inline, lean, wide
-from synmt.runtime.parallel import ordered_map
 from synmt.runtime.rows import row_of
 from synmt.runtime.tables import MISSING, find, new_table, pair_key, set_default
 
 NULL = UNKNOWN  # No word of a training corpus has this id.
 # The log weight by each word's links; by its likeliest partner in the rule; words with no link.
 LINKED, BEST, UNLINKED = range(3)
-_SHARD_RULES = 200_000
 _LEAST = 1e-300
 
 
@@ -41,15 +39,10 @@ def count_lexicon(text: AlignedText) -> Lexicon:
     return lexicon
 
 
-def lexical_scores(lexicon: Lexicon, table: RuleTable, rules: Array, threads: int | None) -> Array:
+def lexical_scores(lexicon: Lexicon, sources: Pooled, targets: Pooled, links: Pooled) -> Array:
     """Indexed by rule, direction (target given source first) and kind of score."""
-    weights = np.zeros((len(rules), 2, 3), np.float32)
-
-    def weigh(start: int) -> None:
-        part = slice(start, start + _SHARD_RULES)
-        _weigh(lexicon, table.sources, table.targets, table.links, rules[part], weights[part])
-
-    list(ordered_map(weigh, range(0, len(rules), _SHARD_RULES), threads))
+    weights = np.zeros((len(sources.ids), 2, 3), np.float32)
+    _weigh(lexicon, sources, targets, links, weights)
     return weights
 
 
@@ -67,9 +60,9 @@ def _probability(lexicon: Lexicon, direction: int, given: int, word: int) -> flo
 
 @lean
 def _weigh(
-    lexicon: Lexicon, sources: Pooled, targets: Pooled, alignments: Pooled, rules: Array, out: Array
+    lexicon: Lexicon, sources: Pooled, targets: Pooled, alignments: Pooled, out: Array
 ) -> None:
-    for index, rule in enumerate(rules):
+    for rule in range(len(out)):
         source, target = (
             row_of(sources.pool, sources.ids[rule]),
             row_of(targets.pool, targets.ids[rule]),
@@ -94,6 +87,6 @@ def _weigh(
                             ):
                                 total, count = total + chance, count + 1
                 linked, best = linked * (total / count if count else alone), best * likeliest
-                out[index, direction, UNLINKED] += count == 0
-            out[index, direction, LINKED] = np.log(linked + _LEAST)
-            out[index, direction, BEST] = np.log(best + _LEAST)
+                out[rule, direction, UNLINKED] += count == 0
+            out[rule, direction, LINKED] = np.log(linked + _LEAST)
+            out[rule, direction, BEST] = np.log(best + _LEAST)

@@ -20,8 +20,6 @@ from synmt.induction.styles import (
     default_weights,
     limits_of,
 )
-from synmt.lm.model import LanguageModel
-from synmt.parser.model import Pcfg
 from synmt.phrase.model import PhraseModel, phrase_frame
 from synmt.runtime.arrays import Ragged
 from synmt.runtime.errors import InputError
@@ -34,15 +32,15 @@ def build_model(
     links: Ragged,
     style: Style,
     strict: bool,
-    language_model: LanguageModel,
-    parser: Pcfg | None,
+    max_rules: int,
     threads: int | None,
 ) -> TreeGrammar | PhraseModel:
+    """The rules and their default weights, as yet without a language model or a parser."""
     if not len(links.values):
         raise InputError("no words are linked, so there are no rules to learn")
     limits = limits_of(style, strict)
     text = AlignedText.of(corpus, links, style.source_trees, style.target_trees)
-    table = extract_rules(corpus, text, limits, style == PHRASE, threads)
+    table = extract_rules(corpus, text, limits, style == PHRASE, threads, max_rules)
     if not len(table):
         raise InputError("the links allow no short phrase pair, so there are no rules to learn")
     weights = default_weights(style, strict)
@@ -51,7 +49,6 @@ def build_model(
         return PhraseModel(
             table=table,
             weights=weights,
-            language_model=language_model,
             table_limit=PHRASE_TABLE_LIMIT,
             distortion_limit=DISTORTION_LIMIT,
         )
@@ -67,12 +64,10 @@ def build_model(
     return TreeGrammar(
         table=table.extended(frame),
         weights=weights,
-        language_model=language_model,
         table_limit=TABLE_LIMIT,
         style=style.name,
         strict=strict,
         span_limit=limits.source_span,
-        parser=parser,
         target_root=wrapper,
         root_labels=roots,
     )

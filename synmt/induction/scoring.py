@@ -1,54 +1,58 @@
 """The features of induced rules. Probabilities are natural logarithms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from synmt.grammar.table import GAP, RuleTable
 from synmt.induction.counting import Counts
-from synmt.induction.lexical import BEST, LINKED, UNLINKED, count_lexicon, lexical_scores
-from synmt.induction.phrases import AlignedText
+from synmt.induction.lexical import BEST, LINKED, UNLINKED
 from synmt.phrase.model import REORDERING
-from synmt.runtime.arrays import Array
-from synmt.runtime.grouping import run_ids, run_starts
+from synmt.runtime.arrays import Array, offsets_of
+from synmt.runtime.parallel import ordered_map
 
-PRUNED_FROM = 1_000_000  # Rules. A smaller grammar keeps them all.
 _DIRECTIONS = "target_given_source", "source_given_target"
 _DISCOUNT, _LEXICAL_PRIOR = 0.95, 3  # Smoothing trades a count for the lexical weight.
 _ORIENTATION_PRIOR = 0.5
 
 
-def scored(counts: Counts, text: AlignedText, threads: int | None) -> RuleTable:
-    """Translation features ignore labels, so that labelling a rule does not thin its counts."""
-    table, pair_of = counts.table, counts.pair_of
-    count = counts.pair_counts.astype(np.float32)
-    firsts = np.flatnonzero(run_starts(pair_of))
-    sides = table.sources.ids[firsts], table.targets.ids[firsts]
-    totals = [np.bincount(side, count).astype(np.float32)[side] for side in sides]
-    if len(table) > PRUNED_FROM:  # A third of the rules, and the least likely ever to match.
-        kept = np.flatnonzero((totals[0][pair_of] > 1) | (table.arities < 2))
-        table, pair_of = table.select(kept), pair_of[kept]
-    opens = run_starts(pair_of)
-    rules, pairs, pair_of = np.flatnonzero(opens), pair_of[opens], run_ids(opens)
+def scored(
+    table: RuleTable,
+    parts: Sequence[Counts],
+    target_totals: Array,
+    phrases: bool,
+    threads: int | None,
+) -> RuleTable:
+    """The table, whose rules are those of `parts`, with its features."""
+    bounds = offsets_of([len(part.counts) for part in parts])
+    names = list(_features(table, parts[0], 0, target_totals, phrases))
+    dense = np.empty((len(table), len(names)), np.float32)
 
-    lexical = lexical_scores(count_lexicon(text), table, rules, threads)
-    features = dict(
-        _translation_features(count[pairs], [total[pairs] for total in totals], lexical)
-    )
-    if len(counts.orientations):
-        features |= _reordering_features(counts.orientations[pairs].reshape(-1, 3, 3))
+    def fill(number: int) -> None:
+        start, stop = bounds[number : number + 2]
+        features = _features(table, parts[number], start, target_totals, phrases)
+        dense[start:stop] = np.array(list(features.values()), np.float32).T
+
+    list(ordered_map(fill, range(len(parts)), threads))
+    return replace(table, feature_names=names, dense=dense)
+
+
+def _features(
+    table: RuleTable, part: Counts, first: int, target_totals: Array, phrases: bool
+) -> dict[str, Array]:
+    """Translation features ignore labels, so that labelling a rule does not thin its counts."""
+    pairs, rules = part.pair_of, slice(first, first + len(part.counts))
+    totals = [part.source_totals[pairs], target_totals[table.targets.ids[rules]]]
+    lexical = part.lexical.take(pairs, axis=0)
+    features = dict(_translation_features(part.pair_counts[pairs], totals, lexical))
+    if phrases:
+        features |= _reordering_features(part.orientations[pairs].reshape(-1, 3, 3))
     else:
         features |= _gap_features(table, rules)
-    names = [*features, "labels_given_rule"] if table.tree_labels else list(features)
-    dense = np.empty((len(table), len(names)), np.float32)
-    for start in range(0, len(table), 1 << 14):  # In blocks that fit the cache.
-        block = slice(start, start + (1 << 14))
-        for column, values in enumerate(features.values()):
-            dense[block, column] = values[pair_of[block]]
     if table.tree_labels:
-        dense[:, -1] = np.log(table.counts / np.bincount(pair_of, table.counts)[pair_of])
-    return replace(table, feature_names=names, dense=dense)
+        features["labels_given_rule"] = np.log(part.counts / np.bincount(pairs, part.counts)[pairs])
+    return features
 
 
 def _translation_features(
@@ -70,13 +74,13 @@ def _translation_features(
     yield "rules", np.ones(len(count), np.bool_)
 
 
-def _gap_features(table: RuleTable, rules: Array) -> dict[str, Array]:
+def _gap_features(table: RuleTable, rules: slice) -> dict[str, Array]:
     """A gap at an end of the source has *moved* unless it is at that end of the target too."""
     ends = []
     for (values, offsets), ids in table.sources, table.targets:
-        ends += [values[offsets[:-1]][ids[rules]], values[offsets[1:] - 1][ids[rules]]]
+        ends += [values[offsets[ids[rules]]], values[offsets[ids[rules] + 1] - 1]]
     source_first, source_last, target_first, target_last = ends
-    arities = table.arities[rules]
+    arities = (table.signatures.pool.lengths - 1)[table.signatures.ids[rules]]
     opens, closes = (source_first == GAP).view(np.int8), (source_last == GAP).view(np.int8)
     return {
         "has_gaps": arities > 0,

@@ -20,11 +20,11 @@ class CorrectedDecoder:
     """Hands a decoder of the overlay's model each sentence with its corrected words locked."""
 
     def __init__(self, overlay: Overlay, decoder: _Decoder) -> None:
-        self._overlay, self._decoder = overlay, decoder
+        self.overlay, self._decoder = overlay, decoder
 
     def search(self, source: Parse, beam: int | None, whole: bool) -> TranslationForest:
         """Corrections with gaps give way if the grammar cannot fill those. The others never do."""
-        *ambitious, plain = self._overlay.readings(source.words)
+        *ambitious, plain = self.overlay.readings(source.words)
         for ids in ambitious:
             with suppress(NoDerivationError):
                 return self._decoder.search(source, beam, whole, ids)

@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from synmt.corpus.trees import Parse, looks_like_trees, read_sentence
@@ -15,7 +16,8 @@ from synmt.phrase.model import PhraseModel
 from synmt.pipeline.parsing import parsed_by
 from synmt.pipeline.preparing import stream_input
 from synmt.runtime.errors import InputError, SynmtError
-from synmt.runtime.parallel import ordered_map
+from synmt.runtime.resources import current_resources
+from synmt.runtime.sharding import shard_map
 from synmt.word.model import WordModel
 
 if TYPE_CHECKING:
@@ -113,26 +115,42 @@ def decode_all_nbest(
     if isinstance(sentences, str) or hasattr(sentences, "label"):
         raise InputError("expected several sentences; translate a single one with decode")
     _check_beam(beam)
-    _decoder_of(model)
+    decoder: Any = _decoder_of(model)
     if isinstance(sentences, os.PathLike):
         sentences = stream_input(model, sentences)
     elif not isinstance(sentences, Iterable | Sized):
         raise InputError(f"expected sentences or a path, not {type(sentences).__name__}")
 
-    def attempt(sentence: Any) -> list[Translation] | Untranslated:
-        try:
-            forest = _search(model, sentence, beam, parser, whole=n is not None)
-            return [forest.best()] if n is None else forest.kbest(n)
-        except SynmtError as error:
-            return Untranslated(error)
+    is_remote = current_resources().client is not None
+    shared = replace(model, stored_index=model.index, corpus=None) if is_remote else model
 
-    def report(number: int, results: list[Translation] | Untranslated) -> Any:
+    def received(number: int, results: list[Translation] | Untranslated) -> Any:
         if isinstance(results, Untranslated):
             _logger.warning("line %d: %s", number, results.error)
+        elif is_remote:
+            return _with_model(results, decoder.overlay.model if model.corrections else model)
         return results
 
-    results = ordered_map(attempt, sentences, threads, _LINES_AHEAD)
-    return (report(number, result) for number, result in enumerate(results, 1))
+    attempt = partial(_attempt, n, beam, parser, is_remote)
+    results = shard_map(attempt, [shared], sentences, threads, ahead=_LINES_AHEAD)
+    return (received(number, result) for number, result in enumerate(results, 1))
+
+
+def _attempt(
+    n: int | None, beam: int | None, parser: Any, is_remote: bool, model: RuleModel, sentence: Any
+) -> list[Translation] | Untranslated:
+    """A worker sends its results back without the model."""
+    try:
+        forest = _search(model, sentence, beam, parser, whole=n is not None)
+        results = [forest.best()] if n is None else forest.kbest(n)
+    except SynmtError as error:
+        return Untranslated(error)
+    return _with_model(results, None) if is_remote else results
+
+
+def _with_model(results: list[Translation], model: Any) -> list[Translation]:
+    forest = replace(results[0].forest, model=model)
+    return [replace(result, forest=forest) for result in results]
 
 
 def _check_beam(beam: int | None) -> None:

@@ -10,6 +10,7 @@ from synmt.parser.model import Pcfg
 from synmt.runtime import storage
 from synmt.runtime.errors import InputError
 from synmt.runtime.progress import track
+from synmt.runtime.stages import staged
 
 
 def parsed_by(parser: Any, words: list[str]) -> Parse:
@@ -38,5 +39,5 @@ def with_trees(side: Side, treebank: Any, threads: int | None) -> tuple[Side, Pc
         lines = track(range(len(side)), "Parsing")
         return Side.of([parsed_by(treebank, side.words(line)) for line in lines]), None
     else:
-        parser = Pcfg.train(read_side(treebank), threads)
-    return parser.annotate(side, threads), parser
+        parser = staged("parser", Pcfg, Pcfg.train, read_side(treebank), threads=threads)
+    return staged("parses", Side, Pcfg.annotate, parser, side, threads=threads), parser

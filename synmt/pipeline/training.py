@@ -2,11 +2,13 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from synmt.alignment.aligner import align
+from synmt.alignment.links import Alignments
 from synmt.alignment.readers import read_alignments
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.preparation import Tokenizer
@@ -14,60 +16,25 @@ from synmt.corpus.readers import Sentences
 from synmt.grammar.corrections import Corrections, read_corrections
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
-from synmt.induction.models import build_model
+from synmt.induction.pruning import MAX_RULES, check_max_rules
 from synmt.induction.styles import COMPACT, PHRASE, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.lm.ngrams import check_order
-from synmt.parser.model import Pcfg
 from synmt.pipeline import tuning
-from synmt.pipeline.compact import compact_grammar
 from synmt.pipeline.editing import edit
+from synmt.pipeline.inducing import induce, ready_lm
 from synmt.pipeline.parsing import with_trees
 from synmt.pipeline.preparing import PreparedCorpus
 from synmt.rescoring.model import Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike
-from synmt.word.model import WordModel
+from synmt.runtime.stages import staged
 
 LARGE_ENOUGH = 2000  # Pairs: to hold some out for tuning, and to train a rescorer.
 _HELD_OUT, _HELD_OUT_SHARE = 1000, 0.15
 
 _logger = logging.getLogger(__name__)
-
-
-def induce(
-    corpus: Corpus,
-    alignments: Any,
-    *,
-    style: str = "auto",
-    strict: bool = False,
-    lm: LanguageModel | PathLike | None = None,
-    lm_text: Sentences | None = None,
-    order: int = DEFAULT_ORDER,
-    parser: Pcfg | bool = True,
-    threads: int | None = None,
-) -> RuleModel:
-    """An untuned model, with its language model and, for source trees, its parser.
-
-    `alignments` is anything that `read_alignments` takes; `word` and `compact` need none. `lm` is
-    a ready model or ARPA file; without it one is estimated from the target side and `lm_text`.
-    With `parser=False`, plain input is parsed by the rules' own labels.
-    """
-    chosen, prepared = choose_style(style, corpus), PreparedCorpus(corpus, has_links=True)
-    language_model = _ready_lm(lm, lm_text) or LanguageModel.train(
-        corpus.target, *([] if lm_text is None else [lm_text]), order=order
-    )
-    if chosen == COMPACT:
-        return prepared.attached_to(compact_grammar(corpus, language_model))
-    if chosen == WORD:
-        return prepared.attached_to(WordModel.train(corpus, language_model, threads))
-    links = read_alignments(alignments, corpus).links
-    if parser is True and chosen.source_trees:
-        parser = Pcfg.train(corpus.source, threads)
-    carried = parser if isinstance(parser, Pcfg) and chosen.source_trees else None
-    model = build_model(corpus, links, chosen, strict, language_model, carried, threads)
-    return prepared.attached_to(model.with_corpus(corpus))
 
 
 def train(
@@ -88,6 +55,7 @@ def train(
     parser: bool = True,
     rescore: bool = True,
     tune: bool = True,
+    max_rules: int = MAX_RULES,
     seed: int = 0,
     threads: int | None = None,
 ) -> RuleModel:
@@ -99,8 +67,9 @@ def train(
     overrides that. `corrections` are applied at the end, as by `edit`.
     """
     check_order(order)
+    check_max_rules(max_rules)
     own_rules = read_corrections(corrections)
-    lm = _ready_lm(lm, lm_text)
+    lm = ready_lm(lm, lm_text)
     _report_empty_pairs(corpus)
     prepared = PreparedCorpus(corpus, source_tokenizer, target_tokenizer, alignment is not None)
     corpus, dev = prepared.corpus, None if dev is None else prepared.pairs(dev)
@@ -120,57 +89,54 @@ def train(
         model = prepared.attached_to(model)
         return edit(model, own_rules) if own_rules else model
 
+    induced = partial(
+        induce,
+        style=style,
+        strict=strict,
+        lm=lm,
+        lm_text=lm_text,
+        order=order,
+        parser=parser and (source_parser or True),
+        max_rules=max_rules,
+        threads=threads,
+    )
     if chosen in (WORD, COMPACT):  # These need no links, and have no weights to tune.
-        model = induce(
-            corpus, None, style=style, lm=lm, lm_text=lm_text, order=order, threads=threads
-        )
-        return finished(model)
-    links = alignments or align(corpus, threads=threads)
+        return finished(induced(corpus, None))
+    links = alignments or staged("links", Alignments, align, corpus, threads=threads)
     _report_unlinked_pairs(corpus, links.links.lengths)
 
-    everything = seen = np.arange(len(corpus))
-    is_large = len(corpus) >= LARGE_ENOUGH
-    if tune and dev is None and is_large:
+    seen, is_large = (corpus, links), len(corpus) >= LARGE_ENOUGH
+    if holds_out := tune and dev is None and is_large:
         size = min(_HELD_OUT, int(_HELD_OUT_SHARE * len(corpus)))
-        seen, held_out, _ = corpus.split_indices(dev=size, test=0, seed=seed)
-        dev = corpus.select(held_out)
+        rest, held_out, _ = corpus.split_indices(dev=size, test=0, seed=seed)
+        seen, dev = (corpus.select(rest), links.select(rest)), corpus.select(held_out)
     rescorer = None
     is_linked = 2 * np.count_nonzero(links.links.lengths) >= LARGE_ENOUGH
     if rescore and is_large and is_linked and not strict and chosen != PHRASE:
-        rescorer = Rescorer.train(
-            corpus.select(seen), links.select(seen), seed=seed, threads=threads
-        )
+        rescorer = staged("rescorer", Rescorer, _rescorer, *seen, int(seed), threads=threads)
 
-    def induced(rows: Array) -> RuleModel:
-        model = induce(
-            corpus.select(rows),
-            links.select(rows),
-            style=style,
-            strict=strict,
-            lm=lm,
-            lm_text=lm_text,
-            order=order,
-            parser=parser and (source_parser or True),
-            threads=threads,
-        )
+    def rescoring(model: RuleModel) -> RuleModel:
         if rescorer and isinstance(model, TreeGrammar):
             return model.with_rescorer(rescorer)
         return model
 
-    if not tune or dev is None:
-        return finished(induced(everything))
-    if seen is everything:
-        return finished(tuning.tune(induced(everything), dev, seed=seed, threads=threads))
-    weights = tuning.tune(induced(seen), dev, seed=seed, threads=threads).weights
-    return finished(induced(everything).with_weights(weights))
+    model, weights = rescoring(induced(*seen)), {}
+    if tune and dev is not None:
+        weights = staged("weights", dict, _tuned_weights, model, dev, int(seed), threads=threads)
+    if holds_out:
+        del model, seen
+        model = rescoring(induced(corpus, links))
+    return finished(model.with_weights(weights))
 
 
-def _ready_lm(
-    lm: LanguageModel | PathLike | None, lm_text: Sentences | None
-) -> LanguageModel | None:
-    if lm is not None and lm_text is not None:
-        raise InputError("give a ready language model or text to estimate one from, not both")
-    return lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel.read_arpa(lm)
+def _rescorer(corpus: Corpus, links: Alignments, seed: int, threads: int | None) -> Rescorer:
+    return Rescorer.train(corpus, links, seed=seed, threads=threads)
+
+
+def _tuned_weights(
+    model: RuleModel, dev: Corpus, seed: int, threads: int | None
+) -> dict[str, float]:
+    return tuning.tune(model, dev, seed=seed, threads=threads).weights
 
 
 def _report_unlinked_pairs(corpus: Corpus, link_counts: Array) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from synmt.corpus.parallel import Corpus
 from synmt.corpus.readers import Sentences, read_parses
@@ -13,7 +13,7 @@ from synmt.pipeline.decoding import decode_forest
 from synmt.pipeline.preparing import prepared_references
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError, SynmtError
-from synmt.runtime.parallel import ordered_map
+from synmt.runtime.sharding import shard_map
 from synmt.tuning.loop import DEFAULT_OPTIMIZER, DEFAULT_ROUNDS, best_weights
 from synmt.tuning.pool import Candidates
 
@@ -21,6 +21,7 @@ Model = TypeVar("Model", bound=RuleModel)
 
 NBEST = 50
 BEAM = 120  # The weights carry over to wider beams.
+_PAIRS_A_JOB = 16
 
 
 def tune(
@@ -44,27 +45,27 @@ def tune(
     wanted = prepared_references(model, wanted)
     pairs = [(words, refs) for words, refs in zip(sources, wanted, strict=True) if words and refs]
     small = model.with_table(model.table.select(usable_rules(model.table, sources)))
-    small = replace(small, source_preparation=None)
+    small = replace(small, source_preparation=None, corpus=None, stored_reorders=None)
 
     def named(weights: Array) -> dict[str, float]:
         chosen = zip(model.feature_names, weights.tolist(), strict=True)
         return {name: weight for name, weight in chosen if weight or name in model.weights}
 
     def decode(weights: Array) -> Candidates:
-        trial = small.with_weights(named(weights))
-
-        def candidates(pair: Any) -> Candidates | None:
-            try:
-                return Candidates.of(
-                    decode_forest(trial, pair[0], beam=beam or BEAM), pair[1], NBEST
-                )
-            except SynmtError:  # Too long, or underivable: under any weights alike.
-                return None
-
-        found = [each for each in ordered_map(candidates, pairs, threads, ahead=16) if each]
-        if not found:
+        shared = small.with_weights(named(weights)), beam or BEAM
+        lists = shard_map(_candidates, shared, pairs, threads, ahead=16, batch=_PAIRS_A_JOB)
+        if not (found := [each for each in lists if each]):
             raise InputError("the model can translate no sentence of the development set")
         return Candidates.concatenate(found)
 
     settings = optimizer or DEFAULT_OPTIMIZER, rounds or DEFAULT_ROUNDS, seed
     return model.with_weights(named(best_weights(decode, model.weight_vector, *settings)))
+
+
+def _candidates(
+    model: RuleModel, beam: int, pair: tuple[list[str], list[list[str]]]
+) -> Candidates | None:
+    try:
+        return Candidates.of(decode_forest(model, pair[0], beam=beam), pair[1], NBEST)
+    except SynmtError:  # Too long, or underivable: under any weights alike.
+        return None

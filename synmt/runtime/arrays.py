@@ -64,6 +64,11 @@ class Ragged(NamedTuple):
     def row(self, index: int) -> Array:
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
+    def run(self, rows: range) -> "Ragged":
+        """A view of consecutive rows."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def head(self, count: int) -> "Ragged":
         """A copy of the first rows."""
         return Ragged(self.values[: self.offsets[count]].copy(), self.offsets[: count + 1].copy())

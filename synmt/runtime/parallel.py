@@ -1,10 +1,11 @@
-"""Runs shard functions on threads and hands their results back in order."""
+"""Runs functions on threads and hands their results back in order."""
 
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from itertools import pairwise
 from queue import SimpleQueue
 from typing import TypeVar
@@ -41,20 +42,32 @@ def ordered_map(
     threads: int | None = None,
     ahead: int = 2,
 ) -> Iterator[Result]:
-    """Like `map`, with up to `ahead` items a thread under way.
+    """Like `map`, with up to `ahead` items a thread under way."""
+    threads = thread_count(threads)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from in_order(partial(pool.submit, function), items, threads * ahead)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], most: int
+) -> Iterator[Result]:
+    """The results of submitting each item, with up to `most` of them under way.
 
     Items are drawn on a thread of their own, so a result never waits for later input, and the
     caller only ever waits in Python, where Ctrl-C reaches it.
     """
-    threads = thread_count(threads)
-    pool = ThreadPoolExecutor(threads)
-    room = threading.Semaphore(threads * ahead)
+    room, stopped = threading.Semaphore(most), threading.Event()
     pending: SimpleQueue[Future[Result] | BaseException | None] = SimpleQueue()
 
     def feed() -> None:
         try:
             for item in items:
-                pending.put(pool.submit(function, item))  # Raises once the pool has shut down.
+                if stopped.is_set():
+                    break
+                pending.put(submit(item))
                 room.acquire()
             pending.put(None)
         except BaseException as error:
@@ -69,5 +82,5 @@ def ordered_map(
             room.release()
             yield result
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        stopped.set()
         room.release()

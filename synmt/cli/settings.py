@@ -1,4 +1,4 @@
-"""Gives commands the options that say how files are read."""
+"""Gives commands the options that say how files are read, and where work runs."""
 
 import functools
 import inspect
@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
+from synmt.cli.options import Memory, Scheduler, Work
+from synmt.runtime.resources import computing
 from synmt.runtime.settings import reading
 
 _OPTIONS = {
@@ -16,25 +18,36 @@ _OPTIONS = {
     "function_tags": Annotated[
         bool | None, Option("--function-tags", help="Keep the -SBJ of a label such as NP-SBJ.")
     ],
+    "memory": Memory,
+    "scheduler": Scheduler,
+    "work": Work,
 }
 _READ_NO_TEXT = {"demo", "corpus", "lexicon"}
-_LEARN_LABELS = {"train", "score"}
+_MORE = {  # By the name of a command's function.
+    **dict.fromkeys(["train", "score"], ("function_tags",)),
+    **dict.fromkeys(["tune", "translate", "evaluate"], ("scheduler", "work")),
+    "align": ("memory", "scheduler", "work"),
+}
 
 
-def add_reading_options(app: Typer) -> None:
+def add_settings(app: Typer) -> None:
     for command in app.registered_commands:
         if command.callback and (name := command.callback.__name__) not in _READ_NO_TEXT:
-            names = list(_OPTIONS) if name in _LEARN_LABELS else ["encoding"]
+            names = ["encoding", *_MORE.get(name, ())]
             command.callback = _with_options(command.callback, names)
     for group in app.registered_groups:
         if group.typer_instance and group.name not in _READ_NO_TEXT:
-            add_reading_options(group.typer_instance)
+            add_settings(group.typer_instance)
 
 
 def _with_options(command: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
     @functools.wraps(command)
     def run(**arguments: Any) -> Any:
-        with reading(**{name: arguments.pop(name) for name in names}):
+        given = {name: arguments.pop(name) for name in names}.get
+        with (
+            reading(given("encoding"), given("function_tags")),
+            computing(memory=given("memory"), cluster=given("scheduler"), folder=given("work")),
+        ):
             return command(**arguments)
 
     signature, kind = inspect.signature(command), inspect.Parameter.KEYWORD_ONLY
