@@ -71,18 +71,19 @@ def minimal_cuts(parents: Array) -> Ragged:
 
 @inline
 def _holds(outer: Array, inner: Array, side: int) -> bool:
-    return outer[side + START] <= inner[side + START] and inner[side + STOP] <= outer[side + STOP]
+    starts_inside = outer[side + START] <= inner[side + START]
+    return starts_inside & (inner[side + STOP] <= outer[side + STOP])
 
 
 @inline
 def _overlaps(one: Array, other: Array, side: int) -> bool:
-    return one[side + START] < other[side + STOP] and other[side + START] < one[side + STOP]
+    return (one[side + START] < other[side + STOP]) & (other[side + START] < one[side + STOP])
 
 
 @inline
 def _encloses(outer: Array, inner: Array) -> bool:
     longer = not _holds(inner, outer, SOURCE)
-    return longer and _holds(outer, inner, SOURCE) and _holds(outer, inner, TARGET)
+    return longer & _holds(outer, inner, SOURCE) & _holds(outer, inner, TARGET)
 
 
 @lean
@@ -143,13 +144,12 @@ def _beyond_composed(rows: Array, cuts: Ragged, limits: Limits) -> Array:
 @inline
 def symbol_at(rows: Array, cut: Array, side: int, place: int) -> int:
     """How many of a rule's symbols precede a place between words; -1 inside a gap."""
-    symbols = place - rows[cut[0], side + START]
+    symbols, inside = place - rows[cut[0], side + START], False
     for gap in range(1, len(cut)):
         start, stop = rows[cut[gap], side + START], rows[cut[gap], side + STOP]
-        if start < place < stop:
-            return -1
+        inside |= (start < place) & (place < stop)
         symbols -= (stop - start - 1) * (stop <= place)
-    return symbols
+    return -1 if inside else symbols
 
 
 @inline
@@ -177,9 +177,9 @@ def _next_gap(rows: Array, cut: Array, candidate: int, last: int, symbols: int) 
         inner = rows[index]
         if inner[SOURCE + START] > min(reached + spare, outer[SOURCE + STOP] - 1):
             break
-        fits = inner[NESTS] and inner[SOURCE + START] >= reached and _encloses(outer, inner)
+        fits = (inner[NESTS] != 0) & (inner[SOURCE + START] >= reached) & _encloses(outer, inner)
         for gap in range(1, len(cut)):
-            fits = fits and not _overlaps(rows[cut[gap]], inner, TARGET)
+            fits &= not _overlaps(rows[cut[gap]], inner, TARGET)
         if fits:
             return index
     return last

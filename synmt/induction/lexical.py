@@ -8,19 +8,21 @@ from synmt.corpus.vocabulary import UNKNOWN
 from synmt.grammar.table import Pooled
 from synmt.induction.phrases import AlignedText
 from synmt.runtime.arrays import Array
-from synmt.runtime.jit import inline, lean, wide
+from synmt.runtime.jit import lean
 from synmt.runtime.rows import row_of
-from synmt.runtime.tables import MISSING, find, new_table, pair_key, set_default
+from synmt.runtime.tables import find, new_table, pair_key, set_default
 
 NULL = UNKNOWN  # No word of a training corpus has this id.
 # The log weight by each word's links; by its likeliest partner in the rule; words with no link.
 LINKED, BEST, UNLINKED = range(3)
 _LEAST = 1e-300
+_WORD = np.dtype([(name, np.float64) for name in ("alone", "best", "total", "links")])
 
 
 class Lexicon(NamedTuple):
     table: Array  # (source word, target word) -> row
-    probabilities: Array  # [row] -> target given source, source given target.
+    probabilities: Array  # [row] -> target given source, source given target. Zeros come last.
+    unlinked: Array  # [direction, word]: its probability given NULL.
 
 
 def count_lexicon(text: AlignedText) -> Lexicon:
@@ -33,8 +35,15 @@ def count_lexicon(text: AlignedText) -> Lexicon:
         unlinked.append(np.delete(values, places).astype(np.int64))
     keys = words[0] << 32 | words[1], unlinked[0] << 32 | NULL, NULL << 32 | unlinked[1]
     pairs, counts = np.unique(np.concatenate(keys), return_counts=True)
-    given = [counts / np.bincount(word, counts)[word] for word in (pairs >> 32, pairs & 0xFFFFFFFF)]
-    lexicon = Lexicon(new_table(len(pairs)), np.stack(given, axis=1))
+    sources, targets = pairs >> 32, pairs & 0xFFFFFFFF
+    given = [counts / np.bincount(word, counts)[word] for word in (sources, targets)]
+    alone = np.zeros((2, max(text.source.values.max(initial=0), targets.max(initial=0)) + 1))
+    for direction, (other, word) in enumerate([(sources, targets), (targets, sources)]):
+        alone[direction, word[other == NULL]] = given[direction][other == NULL]
+    # Most look-ups miss, which is quickest in a sparse table.
+    lexicon = Lexicon(
+        new_table(2 * len(pairs)), np.vstack([np.stack(given, axis=1), [0, 0]]), alone
+    )
     _fill(lexicon.table, pairs)
     return lexicon
 
@@ -42,7 +51,8 @@ def count_lexicon(text: AlignedText) -> Lexicon:
 def lexical_scores(lexicon: Lexicon, sources: Pooled, targets: Pooled, links: Pooled) -> Array:
     """Indexed by rule, direction (target given source first) and kind of score."""
     weights = np.zeros((len(sources.ids), 2, 3), np.float32)
-    _weigh(lexicon, sources, targets, links, weights)
+    longest = max(side.pool.lengths.max(initial=0) for side in (sources, targets))
+    _weigh(lexicon, sources, targets, links, weights, np.zeros((2, longest), _WORD))
     return weights
 
 
@@ -52,41 +62,37 @@ def _fill(table: Array, keys: Array) -> None:
         set_default(table, keys[row], row)
 
 
-@inline
-def _probability(lexicon: Lexicon, direction: int, given: int, word: int) -> float:
-    row = find(lexicon.table, pair_key(word, given) if direction else pair_key(given, word))
-    return 0.0 if row == MISSING else lexicon.probabilities[row, direction]
-
-
 @lean
 def _weigh(
-    lexicon: Lexicon, sources: Pooled, targets: Pooled, alignments: Pooled, out: Array
+    lexicon: Lexicon, sources: Pooled, targets: Pooled, alignments: Pooled, out: Array, work: Array
 ) -> None:
+    """`work[direction, place]` is about one target word, or in direction 1 one source word."""
     for rule in range(len(out)):
-        source, target = (
-            row_of(sources.pool, sources.ids[rule]),
-            row_of(targets.pool, targets.ids[rule]),
-        )
-        links = row_of(alignments.pool, alignments.ids[rule])
-        for direction in range(2):
-            given, words = (target, source) if direction else (source, target)
+        source = row_of(sources.pool, sources.ids[rule])
+        target = row_of(targets.pool, targets.ids[rule])
+        for direction, words in enumerate((target, source)):
+            for place, word in enumerate(words):
+                state = work[direction, place]
+                state.alone = state.best = lexicon.unlinked[direction, max(word, 0)]
+                state.total, state.links = 0.0, 0
+        links, link = row_of(alignments.pool, alignments.ids[rule]), 0  # Sorted.
+        for i in range(len(source)):
+            for j in range(len(target) if source[i] >= 0 else 0):
+                row = find(lexicon.table, pair_key(source[i], max(target[j], 0)))
+                is_linked = link < len(links) and (links[link] == i) & (links[link + 1] == j)
+                link += 2 * is_linked
+                for direction, place in enumerate((j, i)):
+                    state, chance = work[direction, place], lexicon.probabilities[row, direction]
+                    state.best = max(state.best, chance)
+                    state.total += chance * is_linked
+                    state.links += is_linked
+        for direction, words in enumerate((target, source)):
             linked = best = 1.0
             for place, word in enumerate(words):
-                if word < 0:
-                    continue
-                alone = likeliest = _probability(lexicon, direction, wide(NULL), word)
-                total, count = 0.0, 0
-                for other in range(len(given)):
-                    if given[other] >= 0:
-                        chance = _probability(lexicon, direction, wide(given[other]), word)
-                        likeliest = max(likeliest, chance)
-                        for link in range(0, len(links), 2):
-                            if (
-                                links[link + direction] == other
-                                and links[link + 1 - direction] == place
-                            ):
-                                total, count = total + chance, count + 1
-                linked, best = linked * (total / count if count else alone), best * likeliest
-                out[rule, direction, UNLINKED] += count == 0
+                state = work[direction, place]
+                if word >= 0:
+                    linked *= state.total / state.links if state.links else state.alone
+                    best *= state.best
+                    out[rule, direction, UNLINKED] += state.links == 0
             out[rule, direction, LINKED] = np.log(linked + _LEAST)
             out[rule, direction, BEST] = np.log(best + _LEAST)

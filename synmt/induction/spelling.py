@@ -27,10 +27,10 @@ class Spans(NamedTuple):
 @inline
 def _gap_at(rows: Array, side: int, place: int) -> int:
     """The number of the gap that starts at a place, or 0."""
+    found = 0
     for gap in range(1, len(rows)):
-        if rows[gap, side + START] == place:
-            return gap
-    return 0
+        found += gap * (rows[gap, side + START] == place)
+    return found
 
 
 @inline
@@ -82,9 +82,8 @@ def spell_links(spans: Spans, chosen: Array, all_links: Ragged) -> Ragged:
             if word >= rows[0, SOURCE + STOP]:
                 break
             values[size] = _symbol(rows, SOURCE, word)
-            if values[size] >= 0 and not _gap_at(rows, SOURCE, word):
-                values[size + 1] = _symbol(rows, TARGET, links[link, 1] - cut.target)
-                size += 2
+            values[size + 1] = _symbol(rows, TARGET, links[link, 1] - cut.target)
+            size += 2 * ((values[size] >= 0) & (_gap_at(rows, SOURCE, word) == 0))
         offsets[index + 1] = size
     return Ragged(values[:size], offsets)
 
