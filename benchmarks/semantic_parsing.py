@@ -2,7 +2,7 @@
 
     python benchmarks/semantic_parsing.py [geoquery] [scan] [translation] [cross-validation]
 
-Only `cross-validation`, which never reads a test set, was used to choose settings.
+Choose settings by `cross-validation` alone, which never reads a test set.
 """
 
 import argparse
@@ -80,7 +80,7 @@ def translation(data):
         ("The right logical form to German", generator, lines(data, "test.funql")),
         ("English to German, hiero", direct, english),
     ):
-        print(f"{name}: BLEU {synmt.evaluate(model, sources, german, threads=1).bleu:.1f}")
+        print(f"{name}: BLEU {synmt.evaluate(model, sources, german, threads=1).bleu:.2f}")
 
 
 def cross_validation(data):

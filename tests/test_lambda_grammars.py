@@ -85,6 +85,14 @@ def test_any_pair_of_grammars_translates(grammars, sentences):
         assert str(result) == sentences[target]
 
 
+def test_ordinary_text_is_spelt_as_the_grammar_spells_it(grammars):
+    sentence = "La voiture qu\u2019un vieux médecin voit est bleue."
+    assert str(synmt.transfer(grammars[1], grammars[0], sentence)) == TRANSLATIONS[2][0]
+    cased = "S -> 'Ada' 'sings' '?' ||| ASK(ada)\nS -> 'Ada' 'sings' ||| SING(ada)"
+    assert str(synmt.analyze(cased, "Ada sings?")) == "ASK(ada)"
+    assert str(synmt.analyze(cased, "Ada sings!")) == "SING(ada)"
+
+
 @pytest.mark.parametrize(
     ("language", "sentence"),
     [(0, "john and mary sleeps"), (0, "a old dog runs"), (1, "la maison bleu"), (2, "jon ha neru")],

@@ -9,6 +9,8 @@ from typing import Any
 from nltk import Tree
 from nltk.sem.logic import Expression
 
+from synmt.corpus.preparation import Preparation
+from synmt.corpus.tokenizers import SENTENCE_ENDS
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.pipeline.decoding import decode_nbest
@@ -73,7 +75,9 @@ def analyze_nbest(grammar: Grammar, sentence: Sentence, n: int = 10) -> list[Ana
     if n < 1:
         raise InputError(f"n must be at least 1, not {n}")
     readings: dict[Logic, Analysis] = {}
-    for result in decode_nbest(semantic_grammar(grammar), sentence, max(n, _READINGS)):
+    rules = semantic_grammar(grammar)
+    words = _words(rules, sentence) if isinstance(sentence, str) else sentence
+    for result in decode_nbest(rules, words, max(n, _READINGS)):
         if not result.tokens:
             raise InputError("an empty sentence has no meaning")
         meaning = meaning_of(result.derivation)
@@ -82,6 +86,13 @@ def analyze_nbest(grammar: Grammar, sentence: Sentence, n: int = 10) -> list[Ana
         if len(readings) == n:
             break
     return list(readings.values())
+
+
+def _words(grammar: TreeGrammar, text: str) -> list[str]:
+    """Ordinary text as a grammar spells it, less a final stop that it has no rule for."""
+    words = Preparation(lowercase=True).prepare(text, grammar.knows).words
+    ends_in_stop = len(words) > 1 and words[-1] in SENTENCE_ENDS and not grammar.knows(words[-1])
+    return words[:-1] if ends_in_stop else words
 
 
 def analyze(grammar: Grammar, sentence: Sentence) -> Analysis:
