@@ -3,22 +3,19 @@
     python benchmarks/alignment.py DATA [SYSTEM ...]
 
 DATA holds `alignment/xlwa-*`, `alignment/hansards` and `tanaka`. The peers are `fast_align` and
-`eflomal-align`; their time leaves out symmetrisation. Memory is read with `wait4`, so this needs
-Linux or macOS.
+`eflomal-align`; their time leaves out symmetrisation.
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+
+from timing import Cost, run
 
 import synmt
 from synmt.runtime.files import read_lines, write_lines
@@ -27,37 +24,27 @@ LANGUAGES = ["es", "it", "nl", "hu", "ru"]
 LINKS, FORWARD, REVERSE = "links", "forward", "reverse"
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def run(command: list[str], folder: Path, output: str) -> Cost:
-    start = time.perf_counter()
-    with (folder / output).open("w") as out, (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=out, stderr=log)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        sys.exit((folder / "log").read_text())
-    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - start, memory / 1e6)
+def run_to(command: list[str], folder: Path, output: str) -> Cost:
+    cost = run(*command, folder=folder)
+    (folder / output).write_text(cost.output)
+    return cost
 
 
 def run_synmt(options: list[str], folder: Path) -> Cost:
     program = shutil.which("synmt", path=Path(sys.executable).parent) or "synmt"
-    return run([program, "align", "source", "target", *options], folder, LINKS)
+    return run_to([program, "align", "source", "target", *options], folder, LINKS)
 
 
 def run_fast_align(folder: Path) -> Cost:
     command = ["fast_align", "-i", "joined", "-d", "-o", "-v"]
-    forward, reverse = run(command, folder, FORWARD), run([*command, "-r"], folder, REVERSE)
+    forward, reverse = run_to(command, folder, FORWARD), run_to([*command, "-r"], folder, REVERSE)
     synmt.symmetrize(folder / FORWARD, folder / REVERSE).write(folder / LINKS)
-    return Cost(forward.seconds + reverse.seconds, max(forward.megabytes, reverse.megabytes))
+    return Cost(forward.seconds + reverse.seconds, max(forward.megabytes, reverse.megabytes), "")
 
 
 def run_eflomal(folder: Path) -> Cost:
     command = ["eflomal-align", "--overwrite", "-i", "joined", "-f", FORWARD, "-r", REVERSE]
-    cost = run(command, folder, "messages")
+    cost = run_to(command, folder, "messages")
     synmt.symmetrize(folder / FORWARD, folder / REVERSE).write(folder / LINKS)
     return cost
 

@@ -1,36 +1,22 @@
 """Time and memory of training on Tanaka and of translating with the result, kernels warm.
 
-    python benchmarks/end_to_end.py ../shared/data
-
-Memory is read with `wait4`, so this needs Linux or macOS.
+python benchmarks/end_to_end.py ../shared/data
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from timing import print_header, print_row, synmt_pass
+from timing import SYNMT, print_header, print_row, run, synmt_pass
 
 import synmt
 from synmt.runtime.files import read_lines, write_lines
 
-SYNMT = [sys.executable, "-m", "synmt"]
-
 
 def process(name: str, *command: object, text: str = "") -> None:
-    start = time.perf_counter()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-    child = subprocess.Popen(list(map(str, command)), text=True, **pipes)
-    with child.stdin:
-        child.stdin.write(text)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
-        sys.exit(f"{name} failed")
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print_row([name, f"{time.perf_counter() - start:.2f}", f"{megabytes:,.0f}"])
+    cost = run(*command, text=text)
+    print_row([name, f"{cost.seconds:.2f}", f"{cost.megabytes:,.0f}"])
 
 
 def main(data: Path, scratch: Path) -> None:

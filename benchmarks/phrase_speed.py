@@ -1,4 +1,4 @@
-"""The phrase model beside Moses: the last tables of docs/speed.md.
+"""The phrase model beside Moses: tables and decoding.
 
 python benchmarks/phrase_speed.py ../shared/data
 
@@ -7,14 +7,13 @@ Needs Moses' `extract`, `score`, `consolidate`, `lexical-reordering-score`, `Cre
 """
 
 import argparse
-import os
 import re
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
+from moses_training import PHRASE_PROGRAMS, phrase_table
 from sacrebleu import corpus_bleu
 from timing import (
     Pass,
@@ -32,7 +31,6 @@ from synmt.grammar.model import LM_UNKNOWN
 from synmt.runtime.files import read_lines, write_lines
 
 CORPORA = {"tanaka": ("en", "ja"), "multi30k": ("en", "de")}
-BUILDERS = "extract", "score", "consolidate", "lexical-reordering-score", "sort"
 DECODERS = "CreateProbingPT", "moses2", "build_binary"
 POP_LIMIT = 400
 
@@ -52,9 +50,9 @@ def compare(data: Path, source: str, target: str, work: Path, options: argparse.
     seconds = time.perf_counter() - start
     print_header("tables built by", "phrase pairs", "seconds")
     print_row(["synmt", f"{len(model):,}", f"{seconds:.1f}"])
-    if options.peers and installed(*BUILDERS):
+    if options.peers and installed(*PHRASE_PROGRAMS):
         files = data / f"train.{source}.gz", data / f"train.{target}.gz", links
-        pairs, seconds = build_with_moses(*(list(read_lines(file)) for file in files), work)
+        pairs, seconds = phrase_table([list(read_lines(file)) for file in files], work)
         print_row(["Moses", f"{pairs:,}", f"{seconds:.1f}"])
 
     model = synmt.tune(model, part("dev"))
@@ -77,47 +75,6 @@ def compare(data: Path, source: str, target: str, work: Path, options: argparse.
         ini = with_binary_table(with_binary_lm(synmt.export_model(model, work / "moses", "moses")))
         search = "-search-algorithm", 1, "-cube-pruning-pop-limit", POP_LIMIT
         note("Moses2, cube pruning", POP_LIMIT, moses_pass("moses2", ini, text, *search))
-
-
-def build_with_moses(
-    sources: list[str], targets: list[str], links: list[str], work: Path
-) -> tuple[int, float]:
-    """Steps 5 to 7 of Moses' training, on one core. Its lexicons are made off the clock."""
-    for name, lines in ("f", sources), ("e", targets), ("a", links):
-        write_lines(work / name, lines)
-    write_lexicons(sources, targets, links, work)
-    os.environ["LC_ALL"] = "C"
-
-    def ordered(name: str) -> Path:
-        run("sort", "--parallel=1", "-o", work / name, work / name)
-        return work / name
-
-    start = time.perf_counter()
-    files = (work / name for name in ("e", "f", "a", "pairs"))
-    run("extract", *files, 7, "orientation", "--model", "wbe-msd")
-    run("score", ordered("pairs"), work / "lex.f2e", work / "direct")
-    run("score", ordered("pairs.inv"), work / "lex.e2f", work / "inverse", "--Inverse")
-    run("consolidate", work / "direct", ordered("inverse"), work / "table")
-    kind = "wbe msd wbe-msd-bidirectional-fe"
-    run("lexical-reordering-score", ordered("pairs.o"), 0.5, work / "reordering.", "--model", kind)
-    seconds = time.perf_counter() - start
-    return sum(1 for _ in read_lines(work / "table")), seconds
-
-
-def write_lexicons(sources: list[str], targets: list[str], links: list[str], work: Path) -> None:
-    counts: Counter[tuple[str, str]] = Counter()
-    for source, target, line in zip(sources, targets, links, strict=True):
-        left, right = source.split(), target.split()
-        pairs = [tuple(map(int, link.split("-"))) for link in line.split()]
-        counts.update((left[i], right[j]) for i, j in pairs)
-        counts.update((left[i], "NULL") for i in {*range(len(left))} - {i for i, _ in pairs})
-        counts.update(("NULL", right[j]) for j in {*range(len(right))} - {j for _, j in pairs})
-    for name, given in ("lex.f2e", 0), ("lex.e2f", 1):
-        totals: Counter[str] = Counter()
-        for pair, count in counts.items():
-            totals[pair[given]] += count
-        lines = (f"{p[1 - given]} {p[given]} {n / totals[p[given]]:.7f}" for p, n in counts.items())
-        write_lines(work / name, lines)
 
 
 def with_binary_table(ini: Path) -> Path:

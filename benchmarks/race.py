@@ -1,4 +1,4 @@
-"""The chart decoder beside Moses, on two fixed problems: the first tables of docs/speed.md.
+"""The chart decoder beside Moses, on two fixed problems.
 
 python benchmarks/race.py ../shared/data --plot docs/speed.svg
 

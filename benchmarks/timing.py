@@ -1,6 +1,7 @@
-"""Times synmt and Moses alike: a fresh process loads, answers one word, then makes one pass."""
+"""Times processes. A decoder's loads, answers one word, and then makes one timed pass."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,12 +9,20 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import synmt
 from synmt.runtime.files import read_lines
 
 WARM_UP = "a"
+SYNMT = sys.executable, "-m", "synmt"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # At the peak.
+    output: str
 
 
 class Pass(NamedTuple):
@@ -30,10 +39,21 @@ def installed(*programs: str) -> bool:
     return not missing
 
 
-def run(*command: object) -> None:
-    done = subprocess.run(list(map(str, command)), capture_output=True, input=b"")
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
+def run(*command: object, text: str = "", folder: Path | None = None) -> Cost:
+    """Run a process to its end. Memory is read with `wait4`, so this needs Linux or macOS."""
+    with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as log:
+        given.write(text.encode())
+        given.seek(0)
+        start, words = time.perf_counter(), list(map(str, command))
+        process = subprocess.Popen(words, stdin=given, stdout=output, stderr=log, cwd=folder)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        for file in output, log:
+            file.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(words)} failed:\n{log.read().decode(errors='replace')[-2000:]}")
+        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Cost(seconds, megabytes, output.read().decode())
 
 
 def print_row(cells: Iterable[object]) -> None:
