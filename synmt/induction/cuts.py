@@ -23,11 +23,12 @@ from synmt.induction.phrases import (
 )
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.jit import inline, kernel, lean
-from synmt.runtime.rows import enlarged, row_of
+from synmt.runtime.rows import row_of
 from synmt.runtime.tables import scramble
 
 MAX_SCOPE = 3  # Hopkins and Langmead 2010: parsing then takes cubic time.
 NOT_CHOSEN, NO_PARENT = -2, -1
+_USUAL_MEMBERS = 40  # More than most corpora's cuts have, for each phrase pair.
 
 
 class Cuts(NamedTuple):
@@ -41,14 +42,22 @@ def all_cuts(phrases: Ragged, limits: Limits) -> Cuts:
     rows = phrases.values
     spans = rows[:, SOURCE + STOP] - rows[:, SOURCE + START]
     order = np.lexsort((spans, rows[:, SENTENCE]))
-    values, lengths, counts = _compose(phrases, order, limits)
-    composed = Cuts(Ragged(values, offsets_of(lengths)), counts.astype(np.bool_))
+    composed = _composed(phrases, order, limits, _USUAL_MEMBERS * len(rows))
     if not limits.strict:
         return composed
     minimal = minimal_cuts(nest(phrases))
     minimal = minimal.take(np.flatnonzero(_beyond_composed(rows, minimal, limits)))
     counts = np.append(composed.counts, np.ones(minimal.size, np.bool_))
     return Cuts(Ragged.concatenate([composed.pairs, minimal]), counts)
+
+
+def _composed(phrases: Ragged, order: Array, limits: Limits, room: int) -> Cuts:
+    out = Cuts(Ragged(np.empty(room, np.int32), np.zeros(room + 1, np.int64)), np.empty(room, bool))
+    seen = np.zeros(1 << 16, np.int64)  # Fingerprints. A collision at worst counts a cut twice.
+    total, size = _compose(phrases, order, limits, np.empty(limits.gaps + 2, np.int32), seen, out)
+    if size > room:
+        return _composed(phrases, order, limits, size)
+    return Cuts(out.pairs.run(range(total)), out.counts[:total])
 
 
 def nest(phrases: Ragged) -> Array:
@@ -168,16 +177,20 @@ def _fingerprint(rows: Array, cut: Array) -> int:
 
 
 @inline
-def _next_gap(rows: Array, cut: Array, candidate: int, last: int, symbols: int) -> int:
+def _next_gap(rows: Array, cut: Array, candidate: int, last: int, limits: Limits) -> int:
     """The first pair from `candidate` on that can be one more gap of a cut; else `last`."""
+    if candidate >= last:
+        return last
     outer = rows[cut[0]]
     reached = rows[cut[-1], SOURCE + STOP] if len(cut) > 1 else outer[SOURCE + START]
-    spare = symbols - symbol_at(rows, cut, SOURCE, reached) - 1
+    spare = limits.symbols - symbol_at(rows, cut, SOURCE, reached) - 1
+    least = outer[SOURCE + STOP] - reached - spare if len(cut) == limits.gaps else 0  # Words.
     for index in range(candidate, last):
         inner = rows[index]
         if inner[SOURCE + START] > min(reached + spare, outer[SOURCE + STOP] - 1):
             break
         fits = (inner[NESTS] != 0) & (inner[SOURCE + START] >= reached) & _encloses(outer, inner)
+        fits &= inner[SOURCE + STOP] - inner[SOURCE + START] >= least
         for gap in range(1, len(cut)):
             fits &= not _overlaps(rows[cut[gap]], inner, TARGET)
         if fits:
@@ -185,21 +198,21 @@ def _next_gap(rows: Array, cut: Array, candidate: int, last: int, symbols: int) 
     return last
 
 
-@kernel
-def _compose(phrases: Ragged, order: Array, limits: Limits) -> tuple[Array, Array, Array]:
-    """Walk depth first through the gaps of each pair, taking pairs in `order`."""
-    rows = phrases.values
-    values, lengths, counts = np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.int32)
-    path = np.empty(limits.gaps + 2, np.int32)
-    seen = np.zeros(1 << 16, np.int64)  # Fingerprints. A collision at worst counts a cut twice.
+@lean
+def _compose(
+    phrases: Ragged, order: Array, limits: Limits, path: Array, seen: Array, out: Cuts
+) -> tuple[int, int]:
+    """Walk depth first through the gaps of each pair, taking pairs in `order`.
+
+    Gives the number of cuts and of their members. Those that do not fit `out` are only counted.
+    """
+    rows, (members, offsets) = phrases.values, out.pairs
     size = total = 0
     for sentence in range(len(phrases.offsets) - 1):
         first, last = phrases.offsets[sentence], phrases.offsets[sentence + 1]
         for outer in order[first:last]:
-            nearby = outer
-            while (
-                nearby > first and rows[nearby - 1, SOURCE + START] == rows[outer, SOURCE + START]
-            ):
+            start, nearby = rows[outer, SOURCE + START], outer
+            while nearby > first and rows[nearby - 1, SOURCE + START] == start:
                 nearby -= 1
             path[0], depth = outer, 1
             while depth:
@@ -207,27 +220,22 @@ def _compose(phrases: Ragged, order: Array, limits: Limits) -> tuple[Array, Arra
                 symbols, scope, grammatical, anchored = _measure(rows, cut)
                 if symbols <= limits.symbols and scope <= MAX_SCOPE and (grammatical or anchored):
                     code = _fingerprint(rows, cut)
-                    is_new, seen[code & 0xFFFF] = seen[code & 0xFFFF] != code, code
+                    slot = code & (len(seen) - 1)
+                    is_new, seen[slot] = seen[slot] != code, code
                     if is_new or grammatical:
-                        if size + depth > len(values):
-                            values = enlarged(values, size + depth)
-                        if total == len(lengths):
-                            lengths, counts = (
-                                enlarged(lengths, total + 1),
-                                enlarged(counts, total + 1),
-                            )
-                        for member in range(depth):
-                            values[size + member] = cut[member]
-                        lengths[total], counts[total] = depth, is_new
+                        if size + depth <= len(members):
+                            for member in range(depth):
+                                members[size + member] = cut[member]
+                            offsets[total + 1], out.counts[total] = size + depth, is_new
                         size, total = size + depth, total + 1
                 candidate = nearby if depth == 1 else path[depth - 1] + 1
                 if depth > limits.gaps or not rows[outer, NESTS]:
                     candidate = last
                 while depth:  # Add a gap, or else replace the last one by its next alternative.
-                    path[depth] = _next_gap(rows, path[:depth], candidate, last, limits.symbols)
+                    path[depth] = _next_gap(rows, path[:depth], candidate, last, limits)
                     if path[depth] < last:
                         depth += 1
                         break
                     depth -= 1
                     candidate = path[depth] + 1
-    return values[:size], lengths[:total], counts[:total]
+    return total, size

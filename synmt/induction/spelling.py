@@ -1,5 +1,6 @@
 """Writes cuts out as the rows that a rule table stores."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from synmt.grammar.labels import is_wrapper
 from synmt.grammar.table import GAP
 from synmt.induction.cuts import symbol_at
 from synmt.induction.phrases import SOURCE, START, STOP, TARGET
-from synmt.runtime.arrays import Array, Ragged
-from synmt.runtime.jit import inline, kernel, wide
-from synmt.runtime.rows import enlarged, row_of
+from synmt.runtime.arrays import Array, Ragged, grown
+from synmt.runtime.jit import inline, lean, wide
+from synmt.runtime.rows import row_of
 
 _LABEL, _FIRST, _LAST = parallel.LABEL, parallel.START, parallel.STOP
 _MEMBERS = np.arange(128)  # A cut's members are all the rows of its own spans.
@@ -48,65 +49,89 @@ def _first_from(rows: Array, column: int, least: int) -> int:
     return low
 
 
-@kernel
 def spell_symbols(spans: Spans, side: int, sentences: Ragged) -> Ragged:
-    offsets = np.zeros(len(spans.cuts) + 1, np.int64)
-    values, size = np.empty(5 * len(spans.cuts), np.int32), 0
-    for index, cut in enumerate(spans.cuts):
-        rows = row_of(spans.members, index)
+    return _spelt(_symbols, spans, np.arange(len(spans.cuts)), side, sentences)
+
+
+def spell_links(spans: Spans, chosen: Array, links: Ragged) -> Ragged:
+    return _spelt(_links, spans, chosen, links)
+
+
+def spell_fragments(spans: Spans, chosen: Array, side: int, trees: Ragged) -> Ragged:
+    """The nodes inside the outer pair, less those that are inside a gap or cross one."""
+    return _spelt(_fragments, spans, chosen, side, trees)
+
+
+def _spelt(write: Callable[..., int], spans: Spans, chosen: Array, *arguments: object) -> Ragged:
+    """`write` goes on from one cut until `out` may be too small, and says how far it came."""
+    out = Ragged(np.empty(8 * len(chosen), np.int32), np.zeros(len(chosen) + 1, np.int64))
+    done = 0
+    while (done := write(spans, chosen, *arguments, out, done)) < len(chosen):
+        out = out.with_values(grown(out.values, len(out.values) + 1))
+    return out.with_values(out.values[: out.offsets[-1]])
+
+
+@lean
+def _symbols(
+    spans: Spans, chosen: Array, side: int, sentences: Ragged, out: Ragged, first: int
+) -> int:
+    values, size = out.values, out.offsets[first]
+    for index in range(first, len(chosen)):
+        cut, rows = spans.cuts[chosen[index]], row_of(spans.members, chosen[index])
         first_word = sentences.offsets[cut.sentence] + (cut.target if side else cut.source)
         place, stop = 0, wide(rows[0, side + STOP])
         if size + stop > len(values):
-            values = enlarged(values, size + stop)
+            return index
         while place < stop:
-            gap = _gap_at(rows, side, place)
-            if gap:
-                values[size], place = GAP if side == SOURCE else -gap, wide(rows[gap, side + STOP])
-            else:
-                values[size], place = sentences.values[first_word + place], place + 1
+            gap, word = _gap_at(rows, side, place), sentences.values[first_word + place]
+            values[size] = word if not gap else GAP if side == SOURCE else -gap
+            place = wide(rows[gap, side + STOP]) if gap else place + 1
             size += 1
-        offsets[index + 1] = size
-    return Ragged(values[:size], offsets)
+        out.offsets[index + 1] = size
+    return len(chosen)
 
 
-@kernel
-def spell_links(spans: Spans, chosen: Array, all_links: Ragged) -> Ragged:
-    values, offsets, size = np.empty(0, np.int32), np.zeros(len(chosen) + 1, np.int64), 0
-    for index in range(len(chosen)):
+@lean
+def _links(spans: Spans, chosen: Array, all_links: Ragged, out: Ragged, first: int) -> int:
+    values, size = out.values, out.offsets[first]
+    for index in range(first, len(chosen)):
         cut, rows = spans.cuts[chosen[index]], row_of(spans.members, chosen[index])
         links = row_of(all_links, cut.sentence)
         if size + 2 * len(links) > len(values):
-            values = enlarged(values, size + 2 * len(links))
-        for link in range(_first_from(links, wide(0), wide(cut.source)), len(links)):
-            word = links[link, 0] - cut.source
-            if word >= rows[0, SOURCE + STOP]:
-                break
-            values[size] = _symbol(rows, SOURCE, word)
-            values[size + 1] = _symbol(rows, TARGET, links[link, 1] - cut.target)
-            size += 2 * ((values[size] >= 0) & (_gap_at(rows, SOURCE, word) == 0))
-        offsets[index + 1] = size
-    return Ragged(values[:size], offsets)
+            return index
+        link, word, symbol = _first_from(links, wide(0), wide(cut.source)), 0, 0
+        while word < rows[0, SOURCE + STOP]:
+            gap = _gap_at(rows, SOURCE, word)
+            word = wide(rows[gap, SOURCE + STOP]) if gap else word + 1
+            while link < len(links) and links[link, 0] < cut.source + word:
+                if not gap:
+                    values[size] = symbol
+                    values[size + 1] = _symbol(rows, TARGET, links[link, 1] - cut.target)
+                    size += 2
+                link += 1
+            symbol += 1
+        out.offsets[index + 1] = size
+    return len(chosen)
 
 
-@kernel
-def spell_fragments(spans: Spans, chosen: Array, side: int, trees: Ragged) -> Ragged:
-    """The nodes inside the outer pair, less those that are inside a gap or cross one."""
-    values, offsets, size = np.empty(0, np.int32), np.zeros(len(chosen) + 1, np.int64), 0
-    for index in range(len(chosen) if len(trees.values) else 0):
+@lean
+def _fragments(
+    spans: Spans, chosen: Array, side: int, trees: Ragged, out: Ragged, first: int
+) -> int:
+    values, size = out.values, out.offsets[first]
+    for index in range(first, len(chosen) if len(trees.values) else 0):
         cut, rows = spans.cuts[chosen[index]], row_of(spans.members, chosen[index])
         nodes, shift = row_of(trees, cut.sentence), wide(cut.target if side else cut.source)
         if size + 3 * len(nodes) > len(values):
-            values = enlarged(values, size + 3 * len(nodes))
+            return index
         for node in range(_first_from(nodes, wide(_FIRST), shift), len(nodes)):
             start, stop = nodes[node, _FIRST] - shift, nodes[node, _LAST] - shift
             if start >= rows[0, side + STOP]:
                 break
-            if stop <= rows[0, side + STOP]:
-                first, last = _symbol(rows, side, start), _symbol(rows, side, stop)
-                is_gap = last == first + 1 and _gap_at(rows, side, start)
-                if first >= 0 and last >= 0 and not is_gap and not is_wrapper(nodes, node):
-                    values[size] = nodes[node, _LABEL]
-                    values[size + 1], values[size + 2] = first, last
-                    size += 3
-        offsets[index + 1] = size
-    return Ragged(values[:size], offsets)
+            before, after = _symbol(rows, side, start), _symbol(rows, side, stop)
+            is_gap = (after == before + 1) & (_gap_at(rows, side, start) > 0)
+            fits = (stop <= rows[0, side + STOP]) & (before >= 0) & (after >= 0)
+            values[size], values[size + 1], values[size + 2] = nodes[node, _LABEL], before, after
+            size += 3 * (fits & (not is_gap) & (not is_wrapper(nodes, node)))
+        out.offsets[index + 1] = size
+    return len(chosen)

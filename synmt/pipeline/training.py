@@ -33,6 +33,7 @@ from synmt.runtime.stages import staged
 
 LARGE_ENOUGH = 2000  # Pairs: to hold some out for tuning, and to train a rescorer.
 _HELD_OUT, _HELD_OUT_SHARE = 1000, 0.15
+_MOST_TUNED_ON = 400_000  # Pairs behind the model that tuning on held-out ones uses.
 
 _logger = logging.getLogger(__name__)
 
@@ -109,6 +110,7 @@ def train(
     if holds_out := tune and dev is None and is_large:
         size = min(_HELD_OUT, int(_HELD_OUT_SHARE * len(corpus)))
         rest, held_out, _ = corpus.split_indices(dev=size, test=0, seed=seed)
+        rest = rest[:: -(-len(rest) // _MOST_TUNED_ON)]
         seen, dev = (corpus.select(rest), links.select(rest)), corpus.select(held_out)
     rescorer = None
     is_linked = 2 * np.count_nonzero(links.links.lengths) >= LARGE_ENOUGH
