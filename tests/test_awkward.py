@@ -103,6 +103,13 @@ def test_any_links_come_back(links):
     assert list(map(set, again)) == links
 
 
+@pytest.mark.parametrize("piece", ["a", " ", "a ({ 1 })  "])
+def test_a_long_damaged_giza_line_is_refused(piece):
+    """Searching again from each character would take hours."""
+    with pytest.raises(synmt.InputError, match="line 3: expected 'NULL"):
+        synmt.read_alignments(["# Sentence pair (1)", "x", f"NULL ({{ }}) {piece * 300_000}b"])
+
+
 @given(st.lists(st.lists(st.sampled_from(TOKENS), min_size=1), min_size=1), st.integers(1, 3))
 def test_any_language_model_comes_back(tmp_path_factory, text, order):
     model = synmt.LanguageModel.train(text, order=order)

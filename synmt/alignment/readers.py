@@ -19,7 +19,8 @@ from synmt.runtime.files import PathLike, read_lines, split_words
 Links = PathLike | Alignments | Iterable[Any]
 
 _GIZA_HEADER = re.compile(r"\s*# Sentence pair \((\d{1,18})\)")
-_GIZA_WORD = re.compile(r"[ \t]*[^ \t]+[ \t]+\(\{((?:[0-9]{0,6}[ \t])*[0-9]{0,6})\}\)[ \t]*")
+_GIZA_WORD = re.compile(r"[^ \t]+[ \t]+\(\{((?:[0-9]{0,6}[ \t])*[0-9]{0,6})\}\)[ \t]*")
+_GIZA_SOURCE = re.compile(rf"[ \t]*(?:{_GIZA_WORD.pattern})+")
 
 
 def read_alignments(links: Links, corpus: Corpus | None = None) -> Alignments:
@@ -58,7 +59,7 @@ def _read_giza(lines: list[str], name: str) -> Iterator[Alignment]:
         if start + 3 > len(lines):
             raise InputError.at(name, len(lines), "the file ends inside a sentence pair")
         length, source = len(split_words(lines[start + 1])), lines[start + 2]
-        if not source or _GIZA_WORD.sub("", source):
+        if not _GIZA_SOURCE.fullmatch(source):
             raise InputError.at(name, start + 3, "expected 'NULL ({ 1 }) word ({ 2 3 }) ...'")
         groups = _GIZA_WORD.findall(source)[1:]
         links = [(i, int(j) - 1) for i, group in enumerate(groups) for j in group.split()]
