@@ -109,3 +109,9 @@ def test_filtering_keeps_exactly_the_rules_that_match():
     table, text = TreeGrammar.from_rules(rules).table, oracles.random_sentences(random, "abcz", 5)
     expected = [n for n, rule in enumerate(rules) if any(occurs(rule.source, s) for s in text)]
     assert usable_rules(table, text).tolist() == [*expected, *range(len(rules), len(table))]
+
+
+def test_a_file_without_rules_is_named(tmp_path):
+    (tmp_path / "empty.scfg").write_text("# Nothing yet.\n")
+    with pytest.raises(synmt.InputError, match=r"empty\.scfg has no rules"):
+        synmt.load(tmp_path / "empty.scfg")

@@ -11,6 +11,7 @@ from synmt.grammar.framing import frame_of
 from synmt.grammar.labels import ANY, GLUE, GOAL
 from synmt.grammar.notation import Line, format_label, format_rule
 from synmt.grammar.rule import Rule
+from synmt.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from synmt.grammar.tree_grammar import TreeGrammar
@@ -38,6 +39,8 @@ def read_grammar(lines: Iterable[str], name: object) -> Written:
             _read_directive(line, written)
         elif not line.is_blank:
             written.rules.append(line.rule())
+    if not written.rules and "frame" not in written.options:
+        raise InputError(f"{name} has no rules")
     if (start := written.options.get("start")) not in (None, *(r.label for r in written.rules)):
         raise Line.error_at(written.places["%start"], f"no rule has the start label {start}")
     return written
