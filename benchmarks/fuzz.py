@@ -1,20 +1,24 @@
-"""Feed a parser mutated input: it must give a result or an `InputError`, and promptly.
+"""Feed a parser mutated input: it must give a result or one of synmt's errors, and promptly.
 
-    python benchmarks/fuzz.py rules|arpa|links|trees [--seconds 600] [--seed 0]
+    python benchmarks/fuzz.py PARSER [--seconds 600] [--seed 0]
 
+PARSER is rules, grammars (with directives), arpa, links, trees, cdec, moses or travatar.
 Needs a Unix, for the caps on memory and on one input's processor time.
 """
 
 import argparse
 import itertools
+import logging
 import random
 import re
 import resource
 import signal
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 
 import synmt
 from synmt.corpus.parallel import Side
@@ -51,6 +55,30 @@ RULES = r"""S -> NP:1 VP:2 ||| NP:1 'ha' VP:2 [0.5]  # A comment.
 NP -> 'the' JJ NN ||| 'la' NN JJ [a=1 b=-2.5]
 "''" -> 'it\'s' "''":1 ||| "''":1 'c\\d'
 """
+DIRECTIVES = """%start S
+%glue
+%span_limit 15
+%table_limit 50
+%weight a 0.5
+%correction <any> -> 'the' ||| 'le'
+JJ -> 'blue' ||| 'bleu' [a=1] {"count":2,"alignment":[[0,0]],"source_fragment":[["JJ",0,1]]}
+"""
+FRAME = """%soft
+%root S
+%alias words w -1.0
+%frame <goal> -> <s> S:1 </s> ||| <s> S:1 </s>
+%frame NN -> <unk> ||| <unk> [unknown=1]
+"""
+CDEC = """[X] ||| blue ||| bleu ||| a=0.5 b=-1 ||| 0-0
+[X] ||| the [X,1] [X,2] ||| [X,2] [1] ||| 0.25 1
+"""
+MOSES = """blue [X] ||| bleu [JJ] ||| 0.5 ||| 0-0 ||| 4 3 2 ||| sparse 1
+the [X][JJ] [X] ||| [X][JJ] le [NP] ||| 1 ||| 0-1 1-0
+"""
+MOSES_PHRASES = "the blue ||| le bleu ||| 0.5 0.2 ||| 0-0 1-1\nthe ||| le ||| 1 1\n"
+TRAVATAR = """NP ( x0:DT NP' ( JJ ( "blue" ) x1:NN ) ) ||| x0:DT x1:N "bleu" @ GN ||| p=1
+"the" @ DT ||| "le" @ DT ||| p=-0.5
+"""
 ARPA = """\\data\\
 ngram 1=4
 ngram 2=2
@@ -84,6 +112,18 @@ def rules(lines: list[str]) -> None:
         assert (again.label, again.source, again.target) == (rule.label, rule.source, rule.target)
 
 
+def grammars(lines: list[str]) -> None:
+    grammar = synmt.TreeGrammar.fromstring("\n".join(lines))
+    assert len(synmt.TreeGrammar.fromstring(grammar.tostring())) == len(grammar)
+    synmt.decode(grammar, "the blue house")
+
+
+def table(format: str, lines: list[str]) -> None:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        print(*lines, sep="\n", file=file, flush=True)
+        synmt.decode(synmt.import_model(file.name, format), "the blue house")
+
+
 def arpa(lines: list[str]) -> None:
     list(format_arpa(*parse_arpa(lines, "input")))
 
@@ -103,6 +143,10 @@ def trees(lines: list[str]) -> None:
 
 PARSERS: dict[str, tuple[Callable[[list[str]], None], list[str]]] = {
     "rules": (rules, [RULES]),
+    "grammars": (grammars, [RULES + DIRECTIVES, RULES + FRAME]),
+    "cdec": (partial(table, "cdec"), [CDEC]),
+    "moses": (partial(table, "moses"), [MOSES, MOSES_PHRASES]),
+    "travatar": (partial(table, "travatar"), [TRAVATAR]),
     "arpa": (arpa, [ARPA]),
     "links": (links, ["0-0 1-2 2p1\n\n3?4 10-11\n", GIZA]),
     "trees": (trees, [TREES]),
@@ -129,7 +173,9 @@ def too_slow(*_: object) -> None:
 def fuzz(name: str, seconds: float, seed: int) -> int:
     """Print each distinct fault, and count them."""
     parse, samples = PARSERS[name]
-    parse(samples[0].split("\n"))  # Kernels compile outside the caps.
+    logging.disable()
+    for sample in samples:
+        parse(sample.split("\n"))  # Kernels compile outside the caps.
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     signal.signal(signal.SIGVTALRM, too_slow)
     chance, accepted, faults = random.Random(seed), list(samples), set()
@@ -141,7 +187,7 @@ def fuzz(name: str, seconds: float, seed: int) -> int:
             parse(text.split("\n"))
             if len(text) < 1000:
                 accepted = [*accepted[-200:], text]
-        except synmt.InputError:
+        except synmt.SynmtError:
             pass
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
