@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import tracemalloc
 import unicodedata
 from random import Random
 
@@ -14,7 +15,7 @@ from nltk.corpus.reader import BracketParseCorpusReader, PlaintextCorpusReader
 from nltk.tokenize import LineTokenizer, WhitespaceTokenizer
 
 from synmt import InputError, read_corpus
-from synmt.corpus.readers import read_parses
+from synmt.corpus.readers import read_parses, read_side
 from synmt.corpus.trees import Parse, parse_of
 
 TREES = ["(S (NP (NN café)) (VP (VB opens)))", "(S (NP (PRP it)) (VP (VB shuts)))"]
@@ -107,6 +108,30 @@ def test_brackets_are_words(file):
     assert read_parses(["( laughs ) yes"]) == [Parse(["(", "laughs", ")", "yes"])]
 
 
+@pytest.mark.parametrize(
+    ("last", "lengths"),
+    [("(S (A c))", [0, 1, 0] * 50 + [1]), ("(S\n (A c))\n", [1, 0] * 50 + [1])],
+    ids=["one line each", "a later tree has two"],
+)
+def test_blank_lines_are_sentences_only_among_one_line_trees(last, lengths, file):
+    path = file("a.trees", "\n(S (A a))\n(())\n" * 50 + last + "\n")
+    side, parses = read_side(path), read_parses(path)
+    assert side.sentences.lengths.tolist() == lengths
+    assert list(side.all_words()) == [parse.words for parse in parses]
+    assert side.parse(len(side) - 1) == parses[-1] == (["c"], [("S", 0, 1), ("A", 0, 1)])
+
+
+@pytest.mark.parametrize("line", ["the dog saw it " * 5, "(S " + "(NP (DT the) dog) " * 5 + ")"])
+def test_reading_takes_little_more_memory_than_the_arrays(line, file):
+    path = file("a", f"{line}\n" * 5000)
+    read_side(file("warm-up", line))
+    tracemalloc.start()
+    side = read_side(path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * sum(array.nbytes for array in (*side.sentences, *side.nodes))
+
+
 def test_an_option_overrides_the_suffix(file):
     assert trees_of(file("a.trees", TEXT), source_format="text") == [None, None]
     with pytest.raises(InputError, match="unknown format 'xml'"):
@@ -128,6 +153,7 @@ def test_random_and_deep_trees_round_trip():
         ("a.trees", "(S (A a))\n(S (A a)\n(S (A a))", "line 2: .*closing bracket"),
         ("a.trees", "(S (A a))\n(S (A a)))", "line 2: .*too many"),
         ("a.trees", "(S (A a))\nplain words", "line 2: .*outside"),
+        ("a.trees", "(S (A a))\n(S a) -LRB- b (S c)", "line 2: .*'-LRB-' is outside"),
         ("a.mrg", "(S a)\n\n(S\n  (A a)\n", "line 3: .*closing bracket"),
         ("a.txt", b"a\ncaf\xe9\n", "line 2: not UTF-8"),
         ("a.txt", b"a\n" * 9000 + b"\xe9", "line 9001: not UTF-8"),

@@ -109,15 +109,15 @@ def looks_like_conllu(lines: Iterable[str]) -> bool:
     return bool(_FIRST_ROW.fullmatch(next(rows, "")))
 
 
-def read_conllu(lines: Iterable[str], name: object) -> tuple[list[Parse], list[SentenceId | None]]:
-    """Each sentence's tree over its syntactic words, and its `sent_id`."""
-    parses, ids = [], []
+def read_conllu(
+    lines: Iterable[str], name: object, ids: list[SentenceId | None]
+) -> Iterator[Parse]:
+    """Each sentence's tree over its syntactic words. Its `sent_id` is added to `ids`."""
     for block in _blocks(lines):
         parse, sentence_id = _read_sentence(block, name)
         if parse.words or sentence_id:
-            parses.append(parse)
             ids.append(sentence_id)
-    return parses, ids
+            yield parse
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:

@@ -57,7 +57,7 @@ def prepared_side(side: Side, preparation: Preparation | None, knows: Knows) -> 
     """More text of a language, as tokens."""
     if preparation is None or not (preparation.is_raw or looks_raw(_sample(side))):
         return side
-    return Side.of([preparation.prepare(side.parse(line), knows) for line in range(len(side))])
+    return Side.of(preparation.prepare(side.parse(line), knows) for line in range(len(side)))
 
 
 def retokenized(side: Side, preparation: Preparation | None) -> Side:
@@ -86,22 +86,27 @@ def looks_raw(sample: list[list[str]]) -> bool:
 
 
 def _tokenized(side: Side, preparation: Preparation) -> tuple[Side, Preparation]:
-    texts = [" ".join(side.words(line)) for line in range(len(side))]
-    sentences = [preparation.split(text) if text else [] for text in texts]
-    spacing = learn_spacing(zip(texts, sentences, strict=True))
-    starts = [(words, start) for words in sentences for start in sentence_starts(words)]
-    firsts = Counter(words[start] for words, start in starts)
-    elsewhere = Counter(word for words in sentences for word in words) - firsts
+    split = Side.of(
+        Parse(preparation.split(" ".join(words)) if words else []) for words in side.all_words()
+    )
+    spacing = learn_spacing(zip(map(" ".join, side.all_words()), split.all_words(), strict=True))
+    firsts = Counter(words[at] for words in split.all_words() for at in sentence_starts(words))
+    counts = np.bincount(split.sentences.values, minlength=len(split.vocabulary)).tolist()
+    elsewhere = Counter({word: counts[at] for word, at in split.vocabulary.ids.items()}) - firsts
     capitals = sum(n * (word[0].isupper() - word[0].islower()) for word, n in firsts.items())
 
     def is_name(word: str) -> bool:
         lower = preparation.lower(word)
         return word != lower and elsewhere[word] >= elsewhere[lower] + firsts[lower]
 
-    for words, start in starts:
-        if not is_name(words[start]):
-            words[start] = preparation.lower(words[start])
-    tokens = Side.of([Parse(words) for words in sentences])
+    cased = {word: word if is_name(word) else preparation.lower(word) for word in firsts}
+
+    def truecased(words: list[str]) -> Parse:
+        for start in list(sentence_starts(words)):
+            words[start] = cased[words[start]]
+        return Parse(words)
+
+    tokens = Side.of(map(truecased, split.all_words()))
     known = tokens.vocabulary.ids
     names = [word for word in known if is_name(word) and preparation.lower(word) in known]
     return tokens, replace(preparation, capitalizes=capitals > 0, names=names, spacing=spacing)

@@ -1,16 +1,18 @@
 """A parallel corpus: two sides of word ids, each perhaps with trees."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from synmt.corpus.terms import separator_of
+from synmt.corpus.terms import Term, commonest_separator
 from synmt.corpus.trees import Parse
-from synmt.corpus.vocabulary import Vocabulary
+from synmt.corpus.vocabulary import RESERVED, Vocabulary
 from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.errors import InputError
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from nltk import Tree
 
 LABEL, START, STOP = 0, 1, 2  # The columns of a tree node.
+_BATCH = 32  # Sentences. So few are freed before the garbage collector has to look at them.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,16 +34,28 @@ class Side:
     separator: str | None = None  # Between the arguments of logical forms; None for sentences.
 
     @classmethod
-    def of(cls, parses: Sequence[Parse]) -> "Side":
-        sentences = [parse.words for parse in parses]
-        vocabulary = Vocabulary.of(chain.from_iterable(sentences))
-        fields = list(chain.from_iterable(chain.from_iterable(parse.nodes for parse in parses)))
-        labels = {label: index for index, label in enumerate(dict.fromkeys(fields[LABEL::3]))}
-        fields[LABEL::3] = map(labels.__getitem__, fields[LABEL::3])
-        offsets = offsets_of([len(parse.nodes) for parse in parses])
-        nodes = Ragged(np.array(fields, np.int32).reshape(-1, 3), offsets)
-        ids = vocabulary.encode_all(sentences)
-        return cls(vocabulary, ids, list(map(str, labels)), nodes, separator_of(parses))
+    def of(cls, parses: Iterable[Parse]) -> "Side":
+        """Pack sentences as they come, numbering words and labels in order of first appearance."""
+        word_ids = defaultdict[str, int](count(len(RESERVED)).__next__)
+        label_ids = defaultdict[str, int](count().__next__)
+        words, lengths, fields, sizes = (array("I") for _ in range(4))  # These grow in place.
+        separators, unread = Counter[str](), iter(parses)
+        while batch := list(islice(unread, _BATCH)):
+            sentences, trees = zip(*batch, strict=True)
+            words.fromlist(list(map(word_ids.__getitem__, chain.from_iterable(sentences))))
+            lengths.extend(map(len, sentences))
+            flat = list(chain.from_iterable(chain.from_iterable(trees)))
+            flat[LABEL::3] = map(label_ids.__getitem__, flat[LABEL::3])
+            fields.fromlist(flat)
+            sizes.extend(map(len, trees))
+            separators.update(parse.separator for parse in batch if isinstance(parse, Term))
+        return cls(
+            Vocabulary.of(word_ids),
+            Ragged(np.frombuffer(words, np.int32), offsets_of(lengths)),
+            list(map(str, label_ids)),
+            Ragged(np.frombuffer(fields, np.int32).reshape(-1, 3), offsets_of(sizes)),
+            commonest_separator(separators),
+        )
 
     @property
     def has_trees(self) -> bool:
@@ -52,6 +67,14 @@ class Side:
     def words(self, index: int) -> list[str]:
         return self.vocabulary.decode(self.sentences.row(index))
 
+    def all_words(self) -> Iterator[list[str]]:
+        """Each sentence's words."""
+        values, offsets = self.sentences
+        for first in range(0, len(self), _BATCH):
+            bounds = offsets[first : first + _BATCH + 1]
+            words = self.vocabulary.decode(values[bounds[0] : bounds[-1]])
+            yield from (words[i:j] for i, j in pairwise((bounds - bounds[0]).tolist()))
+
     def parse(self, index: int) -> Parse:
         rows = self.nodes.row(index).tolist()
         return Parse(self.words(index), [(self.labels[label], i, j) for label, i, j in rows])
@@ -61,6 +84,15 @@ class Side:
         chosen = np.asarray(indices)
         rows = np.arange(len(self))[chosen] if chosen.size else np.zeros(0, np.int64)
         return replace(self, sentences=self.sentences.take(rows), nodes=self.nodes.take(rows))
+
+    def without_blanks(self, blanks: Iterable[int]) -> "Side":
+        """The side less these sentences, which have no words. The rest are not copied."""
+        rows = list(blanks)
+        sentences, nodes = (
+            Ragged(values, np.delete(offsets, rows))
+            for values, offsets in (self.sentences, self.nodes)
+        )
+        return replace(self, sentences=sentences, nodes=nodes)
 
 
 class SentencePair(NamedTuple):

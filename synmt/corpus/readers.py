@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, tee
 from typing import Any
 
 from synmt.corpus.dependencies import (
@@ -16,7 +18,8 @@ from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.spreadsheets import SUFFIXES, Columns, read_columns
 from synmt.corpus.terms import read_terms
 from synmt.corpus.treebanks import aligned_sentences, explaining_nltk, sentences_of
-from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets
+from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets, scan_brackets
+from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines, split_words
 from synmt.runtime.settings import reading
@@ -30,7 +33,23 @@ _SEPARATOR = "|||"
 _OPENS_RECORD = re.compile(
     r"(\(\s*)+[A-Z][^\s()]*\s*$|\*x\*|# *(sent_id|text|newdoc|newpar)\b|1(-\d+)?(\t[^\t]+){9}$"
 )
-_Read = tuple[list[Parse], list[SentenceId | None]]  # Only CoNLL-U has ids.
+_SNIFFED = 100  # Lines.
+
+
+@dataclass
+class _Stream:
+    """A side's sentences, read as they are drawn. The other fields are filled meanwhile."""
+
+    parses: Iterable[Parse]
+    ids: list[SentenceId | None] = field(default_factory=list)  # Only CoNLL-U has them.
+    spacers: set[int] = field(default_factory=set)  # Blank lines that proved to be no sentences.
+
+    def listed(self) -> list[Parse]:
+        parses = list(self.parses)
+        return [parse for index, parse in enumerate(parses) if index not in self.spacers]
+
+    def packed(self) -> Side:
+        return Side.of(self.parses).without_blanks(self.spacers)
 
 
 def read_corpus(
@@ -63,20 +82,27 @@ def _read_sides(
     source: Sentences, target: Sentences, source_format: str | None, target_format: str | None
 ) -> Corpus:
     source_name, target_name = name_of(source, "source"), name_of(target, "target")
-    sources, source_ids = _read(source, source_format)
-    targets, target_ids = _read(target, target_format)
+    sources, source_ids = _read_packed(source, source_format)
+    targets, target_ids = _read_packed(target, target_format)
     check_same_sentences(source_ids, source_name, target_ids, target_name)
-    size = common_length(sources, source_name, targets, target_name)
-    return Corpus(Side.of(sources[:size]), Side.of(targets[:size]))
+    size = common_length(
+        sources.sentences.lengths, source_name, targets.sentences.lengths, target_name
+    )
+    return Corpus(*(side.without_blanks(range(size, len(side))) for side in (sources, targets)))
+
+
+def _read_packed(sentences: Sentences, format: str | None) -> tuple[Side, list[SentenceId | None]]:
+    stream = _read(sentences, format)
+    return stream.packed(), stream.ids
 
 
 def read_side(sentences: Sentences, format: str | None = None) -> Side:
     """Read one language's sentences."""
-    return sentences if isinstance(sentences, Side) else Side.of(read_parses(sentences, format))
+    return sentences if isinstance(sentences, Side) else _read(sentences, format).packed()
 
 
 def read_parses(sentences: Sentences, format: str | None = None) -> list[Parse]:
-    return _read(sentences, format)[0]
+    return _read(sentences, format).listed()
 
 
 def stream_parses(path: PathLike, format: str | None = None) -> Iterator[Parse]:
@@ -87,7 +113,7 @@ def stream_parses(path: PathLike, format: str | None = None) -> Iterator[Parse]:
     lines = read_lines(path)
     for number, line in enumerate(lines, 1):
         if number == 1 and format != "text" and _OPENS_RECORD.match(line):
-            yield from _parse_lines([line, *lines], str(path), format)[0]
+            yield from _parse_lines([line, *lines], str(path), format).listed()
             return
         if format == "trees" or (format is None and looks_like_trees([line])):
             parses = read_brackets([line], path, first_line=number)
@@ -98,25 +124,29 @@ def stream_parses(path: PathLike, format: str | None = None) -> Iterator[Parse]:
             yield Parse(split_words(line))
 
 
-def _read(sentences: Sentences, format: str | None) -> _Read:
+def _read(sentences: Sentences, format: str | None) -> _Stream:
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     name = name_of(sentences, "the list")
+    if isinstance(sentences, _Stream):
+        return sentences
     if isinstance(sentences, str | os.PathLike):
-        return _parse_lines(list(read_lines(sentences)), name, format or format_of(sentences))
+        return _parse_lines(read_lines(sentences), name, format or format_of(sentences))
     if isinstance(sentences, Side):
-        return [sentences.parse(index) for index in range(len(sentences))], []
+        return _Stream(map(sentences.parse, range(len(sentences))))
     with explaining_nltk(sentences):
         items = _items_of(sentences)
     if all(isinstance(item, str) for item in items):
-        return _parse_lines([normalized(item) for item in items], name, format)
-    parses = []
+        return _parse_lines(map(normalized, items), name, format)
+    return _Stream(_parse_items(items, name))
+
+
+def _parse_items(items: list[Any], name: str) -> Iterator[Parse]:
     for number, item in enumerate(items, 1):
         try:  # Dependency treebanks give graphs, not trees.
-            parses.append(parse_of_graph(item) if hasattr(item, "triples") else parse_of(item))
+            yield parse_of_graph(item) if hasattr(item, "triples") else parse_of(item)
         except InputError as error:
             raise InputError(f"{name}, item {number}: {error}") from None
-    return parses, []
 
 
 def _items_of(sentences: Any) -> list[Any]:
@@ -140,11 +170,13 @@ def name_of(sentences: object, default: str) -> str:
     return str(sentences) if isinstance(sentences, str | os.PathLike) else default
 
 
-def common_length(first: list[Parse], name: str, second: list[Parse], other_name: str) -> int:
-    """The length of two parallel lists, of which the longer may end in blank lines."""
+def common_length(
+    first: Sequence[int] | Array, name: str, second: Sequence[int] | Array, other_name: str
+) -> int:
+    """How many pairs two sides make, from their sentences' lengths. One may end in blank lines."""
     if len(first) < len(second):
         return common_length(second, other_name, first, name)
-    if any(parse.words for parse in first[len(second) :]):
+    if any(first[len(second) :]):
         raise InputError(
             f"{name} has {len(first)} sentences but {other_name} has {len(second)}: "
             f"line {len(second) + 1} has no partner"
@@ -152,14 +184,23 @@ def common_length(first: list[Parse], name: str, second: list[Parse], other_name
     return len(second)
 
 
-def _parse_lines(lines: list[str], name: str, format: str | None) -> _Read:
-    if format == "funql":
-        return read_terms(lines, name), []
-    if format == "conllu" or (format is None and looks_like_conllu(lines)):
-        return read_conllu(lines, name)
-    if format == "text" or (format is None and not looks_like_trees(lines[:100])):
-        return [Parse(split_words(line)) for line in lines], []
-    return read_brackets(lines, name, keep_blanks=format != "mrg"), []
+def _parse_lines(lines: Iterable[str], name: str, format: str | None) -> _Stream:
+    if format is None:
+        lines, rows, trees = tee(lines, 3)
+        if looks_like_conllu(rows):
+            format = "conllu"
+        else:
+            format = "trees" if looks_like_trees(islice(trees, _SNIFFED)) else "text"
+    stream = _Stream(())
+    if format == "text":
+        stream.parses = map(Parse, map(split_words, lines))
+    elif format == "funql":
+        stream.parses = read_terms(lines, name)
+    elif format == "conllu":
+        stream.parses = read_conllu(lines, name, stream.ids)
+    else:
+        stream.parses = scan_brackets(lines, name, stream.spacers, keep_blanks=format != "mrg")
+    return stream
 
 
 def _is_spreadsheet(pairs: Sentences) -> bool:
@@ -168,23 +209,25 @@ def _is_spreadsheet(pairs: Sentences) -> bool:
 
 def _both_sides(
     pairs: Sentences, columns: Columns | None, header: bool | None
-) -> tuple[list[Any], list[Any]]:
+) -> tuple[Sentences, Sentences]:
     name, is_path = name_of(pairs, "the list"), isinstance(pairs, str | os.PathLike)
     items: list[Any] = list(read_lines(name)) if is_path else aligned_sentences(pairs)
     if items and all(hasattr(item, "mots") for item in items):
         return [item.words for item in items], [item.mots for item in items]
     lines = [item if isinstance(item, str) else " ".join(parse_of(item).words) for item in items]
-    has_tabs = any("\t" in line for line in lines[:100])
+    has_tabs = any("\t" in line for line in lines[:_SNIFFED])
     is_joined = 2 * sum(_SEPARATOR in line for line in lines) >= sum(map(bool, lines))
     if _is_spreadsheet(pairs) or columns or (has_tabs and not is_joined):
         is_tsv = has_tabs and format_suffix(name) != ".csv"
         return read_columns(lines, name, is_tsv, columns, header)
-    sources, targets = [], []
-    for number, words in enumerate(map(split_words, lines), 1):
+    return _Stream(_halves(lines, name, False)), _Stream(_halves(lines, name, True))
+
+
+def _halves(lines: list[str], name: str, is_target: bool) -> Iterator[Parse]:
+    """One side of `source ||| target` lines."""
+    for number, words in enumerate(map(split_words, map(normalized, lines)), 1):
         if words and (count := words.count(_SEPARATOR)) != 1:
             cause = f"expected 'source ||| target', but '|||' occurs {count} times"
             raise InputError.at(name, number, cause)
         cut = words.index(_SEPARATOR) if words else 0
-        sources.append(words[:cut])
-        targets.append(words[cut + 1 :])
-    return sources, targets
+        yield Parse(words[cut + 1 :] if is_target else words[:cut])

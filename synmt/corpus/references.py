@@ -14,9 +14,11 @@ def read_references(
     if not references:
         raise InputError("there are no reference translations")
     wanted: list[list[list[str]]] = [[] for _ in sources]
+    lengths = [len(source.words) for source in sources]
     for reference in references:
         parses = read_parses(reference)
-        common_length(sources, source_name, parses, name_of(reference, "a reference"))
+        own = [len(parse.words) for parse in parses]
+        common_length(lengths, source_name, own, name_of(reference, "a reference"))
         for found, parse in zip(wanted, parses, strict=False):
             found += [parse.words] if parse.words else []
     return wanted

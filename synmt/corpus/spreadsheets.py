@@ -27,7 +27,7 @@ _logger = logging.getLogger(__name__)
 
 class _Row(NamedTuple):
     line: int
-    cells: list[str]  # Up to the last filled one.
+    cells: tuple[str, ...]  # Up to the last filled one.
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -50,7 +50,7 @@ def read_columns(
         header = is_named or _is_header(rows[top], rows[top + 1 :])
         if header and not is_named:
             _logger.info(f"Line {rows[top].line} of {name} is taken for a header.")
-    headings, body = (rows[top].cells, rows[top + 1 :]) if header else ([], rows)
+    headings, body = (rows[top].cells, rows[top + 1 :]) if header else ((), rows)
     width = max(len(headings), _commonest_width(body))
     for row in body:
         if len(row.cells) > width and (header or not columns):
@@ -77,10 +77,11 @@ def _rows(lines: list[str], name: str, delimiter: str, quoted: bool = True) -> l
     rows, line = [], 1
     try:
         for read in reader:
-            cells = [cell.strip() for cell in read]
+            cells = list(map(str.strip, read))
             while cells and not cells[-1]:
                 cells.pop()
-            rows += [_Row(line, cells)] if cells else []
+            if cells:
+                rows.append(_Row(line, tuple(cells)))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError.at(name, line, f"malformed row: {error}") from None
@@ -122,7 +123,7 @@ def _is_header(row: _Row, below: list[_Row]) -> bool:
     return all(map(str.isalpha, filter(None, row.cells))) and sentences > 0.9 * len(below) > 0
 
 
-def _text_columns(rows: list[_Row], headings: list[str], width: int, name: str) -> list[int]:
+def _text_columns(rows: list[_Row], headings: Sequence[str], width: int, name: str) -> list[int]:
     """The two columns that are neither blank nor numbering."""
     columns = list(range(width))
     if width > 2:
@@ -135,7 +136,7 @@ def _text_columns(rows: list[_Row], headings: list[str], width: int, name: str) 
     return columns
 
 
-def _column(column: str | int, headings: list[str], width: int, name: str) -> int:
+def _column(column: str | int, headings: Sequence[str], width: int, name: str) -> int:
     folded = [heading.casefold() for heading in headings]
     if folded.count(str(column).casefold()) == 1:
         return folded.index(str(column).casefold())

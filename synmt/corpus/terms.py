@@ -12,7 +12,8 @@ A function's name and its opening bracket are one token, and each subterm is a n
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from synmt.corpus.trees import Node, Parse, parse_of
@@ -62,15 +63,13 @@ def term_of(form: Any) -> Term:
     return parse_term(" ".join(parse_of(form).words))
 
 
-def read_terms(lines: Iterable[str], name: object) -> list[Parse]:
+def read_terms(lines: Iterable[str], name: object) -> Iterator[Term]:
     """Read one form a line."""
-    terms: list[Parse] = []
     for number, line in enumerate(lines, 1):
         try:
-            terms.append(parse_term(line))
+            yield parse_term(line)
         except InputError as error:
             raise InputError.at(name, number, error) from None
-    return terms
 
 
 def subterms(words: Sequence[str]) -> list[Node]:
@@ -87,10 +86,9 @@ def subterms(words: Sequence[str]) -> list[Node]:
     return nodes
 
 
-def separator_of(parses: Sequence[Parse]) -> str | None:
-    """How most of these logical forms separate arguments; None if they are not logical forms."""
-    separators = [parse.separator for parse in parses if isinstance(parse, Term)]
-    return max(COMMA + " ", COMMA, key=separators.count) if separators else None
+def commonest_separator(separators: Counter[str]) -> str | None:
+    """How most logical forms separate arguments; None if no logical forms were counted."""
+    return max(COMMA + " ", COMMA, key=separators.__getitem__) if separators else None
 
 
 def spell_term(words: Iterable[str], separator: str) -> str:

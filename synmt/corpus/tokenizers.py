@@ -6,6 +6,7 @@
 ['私', 'は', 'NLTK', 'が', '好', 'き', '。']
 """
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -54,8 +55,13 @@ def split_text(text: str) -> list[str]:
         else:
             goes_on = is_cased and following[:1].islower()
             abbreviation = _CUT_SHORT if goes_on else _TITLE if following else _OWNS_ITS_MARK
-            tokens += _peeled(chunk, abbreviation.fullmatch, bool)
+            tokens += _split_chunk(chunk, abbreviation.fullmatch)
     return tokens
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _split_chunk(chunk: str, is_abbreviation: Callable[[str], object]) -> tuple[str, ...]:
+    return tuple(_peeled(chunk, is_abbreviation, bool))
 
 
 def split_like(chunk: str, knows: Knows) -> list[str]:

@@ -9,7 +9,7 @@ Reading drops traces, function tags and an unlabelled wrapper, and spells bracke
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from synmt.runtime.errors import InputError
@@ -20,12 +20,18 @@ if TYPE_CHECKING:
     from nltk import Tree
 
 Node = tuple[str, int, int]  # Label, first word, one past the last word.
+# A step of a walk over trees: the label that it opens if any, the words that it then passes, and
+# how many nodes it then closes.
+_Step = tuple[str | None, Sequence[str], int]
 
 ROOT = "ROOT"
 _TRACE = "-NONE-"
+_UNCLOSED = ("", 0, 0)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-"})
 _ESCAPED = re.compile("|".join(_BRACKETS))
+_STEP = re.compile(r"[^) \t\r\n][^()]*+[) ]*+|\)")
+_KEPT_STEPS = 1 << 15
 _TOKEN = re.compile(r"\([ \t]*[^ \t\r\n()]*|\)|[^ \t\r\n()]+")
 _TREE_START = re.compile(
     r"""\s*+\(\s*+[^\s()]*+\s*+\([^\s()]++[\s(]  # A node opens in a node,
@@ -83,33 +89,49 @@ def unescaped(word: str) -> str:
     return _ESCAPED.sub(lambda m: _BRACKETS[m[0]], word) if "B-" in word else word
 
 
+class _OutsideError(Exception):
+    """A step passes a word, or closes a node, where none is open."""
+
+    def __init__(self, is_word: bool) -> None:
+        self.is_word = is_word
+
+
 class _Builder:
-    """Collects one tree from a walk over it, without recursion."""
+    """Collects trees from a walk over them, without recursion."""
 
     def __init__(self) -> None:
         self.words: list[str] = []
         self.nodes: list[Node] = []
-        self.path: list[int] = []  # The open nodes.
-        self.function_tags = FUNCTION_TAGS.get()
+        self.path: list[tuple[int, str, int]] = []  # Each open node's index, label and start.
 
-    def open(self, label: str) -> None:
-        self.path.append(len(self.nodes))
-        self.nodes.append((category(label, self.function_tags), len(self.words), 0))
-
-    def add(self, word: str) -> None:
-        self.words.append(unescaped(word))
-
-    def close(self) -> None:
-        index = self.path.pop()
-        label, start, _ = self.nodes[index]
-        if label == _TRACE or start == len(self.words):
-            del self.words[start:], self.nodes[index:]
-        elif label:
-            self.nodes[index] = (label, start, len(self.words))
-        elif self.path or (self.nodes[1:] and self.nodes[1][1:] == (0, len(self.words))):
-            del self.nodes[index]
-        else:
-            self.nodes[index] = (ROOT, start, len(self.words))
+    def follow(self, steps: Iterable[_Step]) -> list[Parse]:
+        """The trees that these steps complete."""
+        words, nodes, path, parses = self.words, self.nodes, self.path, []
+        for label, passed, closes in steps:
+            if label is not None:
+                path.append((len(nodes), label, len(words)))
+                nodes.append(_UNCLOSED)
+            elif not path:
+                raise _OutsideError(bool(passed))
+            words += passed
+            while closes:
+                closes -= 1
+                index, label, start = path.pop()
+                stop = len(words)
+                if label == _TRACE or start == stop:
+                    del words[start:], nodes[index:]
+                elif label:
+                    nodes[index] = label, start, stop
+                elif path or (nodes[1:] and nodes[1][1:] == (0, stop)):
+                    del nodes[index]
+                else:
+                    nodes[index] = ROOT, start, stop
+                if not path:
+                    if closes:
+                        raise _OutsideError(False)
+                    parses.append(Parse(words, nodes))
+                    self.words, self.nodes = words, nodes = [], []
+        return parses
 
 
 def parse_of(sentence: "str | Iterable[str] | Tree | Parse") -> Parse:
@@ -124,21 +146,24 @@ def parse_of(sentence: "str | Iterable[str] | Tree | Parse") -> Parse:
         except TypeError:
             kind = type(sentence).__name__
             raise InputError(f"expected a string, strings or an nltk.Tree, not {kind}") from None
-    builder = _Builder()
-    walk = [iter([sentence])]
+    return _Builder().follow(_walk(sentence))[0]
+
+
+def _walk(tree: "Tree") -> Iterator[_Step]:
+    function_tags, walk = FUNCTION_TAGS.get(), [iter([tree])]
     while walk:
         child = next(walk[-1], None)
         if child is None:
             walk.pop()
             if walk:
-                builder.close()
+                yield None, (), 1
         elif hasattr(child, "label"):
-            builder.open("_".join(split_words(normalized(str(child.label())))))
+            label = "_".join(split_words(normalized(str(child.label()))))
+            yield category(label, function_tags), (), 0
             walk.append(iter(child))
         else:  # A leaf is a word, or a (word, tag) pair.
-            for word in parse_of(str(child[0] if isinstance(child, tuple) else child)).words:
-                builder.add(word)
-    return Parse(builder.words, builder.nodes)
+            words = parse_of(str(child[0] if isinstance(child, tuple) else child)).words
+            yield None, list(map(unescaped, words)), 0
 
 
 def looks_like_trees(lines: Iterable[str]) -> bool:
@@ -167,40 +192,57 @@ def read_brackets(
 
     Where every tree has one line, a blank line is an empty sentence if `keep_blanks`.
     """
-    parses: list[Parse | None] = []
-    for first, last, parse in _scan(lines, name, first_line):
-        parses.append(parse)
-        keep_blanks = keep_blanks and first == last
-    return [parse or Parse([]) for parse in parses if parse or keep_blanks]
+    spacers: set[int] = set()
+    parses = list(scan_brackets(lines, name, spacers, keep_blanks, first_line))
+    return [parse for index, parse in enumerate(parses) if index not in spacers]
 
 
-def _scan(
-    lines: Iterable[str], name: object, first_line: int
-) -> Iterator[tuple[int, int, Parse | None]]:
-    """Each tree, or None for a blank line between trees, with its first and last line."""
-    builder, first = _Builder(), 0
+def scan_brackets(
+    lines: Iterable[str], name: object, spacers: set[int], keep_blanks: bool, first_line: int = 1
+) -> Iterator[Parse]:
+    """`read_brackets` as a stream.
+
+    A later tree can show that the blank lines so far were no sentences. Their places in the
+    stream are then added to `spacers`.
+    """
+    builder, step_of = _Builder(), _step_reader(FUNCTION_TAGS.get())
+    first, count, blanks = 0, 0, list[int]()
     unclosed = "this tree lacks a closing bracket"
     for number, line in enumerate(lines, first_line):
-        if builder.path and line.startswith("(") and builder.words:
+        if not builder.path:
+            if line.startswith("*x*"):  # The Penn Treebank's file header.
+                continue
+            first = number
+        elif line.startswith("(") and builder.words:
             raise InputError.at(name, first, unclosed)
-        if not builder.path and line.startswith("*x*"):  # The Penn Treebank's file header.
-            continue
-        tokens = _TOKEN.findall(line)
-        if not tokens and not builder.path:
-            yield number, number, None
-        for token in tokens:
-            if token[0] == "(":
-                first = first if builder.path else number
-                builder.open(token[1:])
-            elif not builder.path:
-                cause = "one closing bracket too many" if token == ")" else "outside any tree"
-                raise InputError.at(name, number, f"malformed tree: {token!r} is {cause}")
-            elif token != ")":
-                builder.add(token)
-            else:
-                builder.close()
-                if not builder.path:
-                    yield first, number, Parse(builder.words, builder.nodes)
-                    builder = _Builder()
+        texts = _STEP.findall(line)
+        unread = iter(texts)
+        try:
+            parses = builder.follow(map(step_of, unread))
+        except _OutsideError as error:
+            token = _TOKEN.findall(texts[-1 - len(list(unread))])[0] if error.is_word else ")"
+            cause = "outside any tree" if error.is_word else "one closing bracket too many"
+            raise InputError.at(name, number, f"malformed tree: {token!r} is {cause}") from None
+        if parses and first < number:
+            spacers.update(blanks)
+            first, keep_blanks, blanks = number, False, []
+        elif keep_blanks and not texts and not builder.path:
+            blanks.append(count)
+            parses = [Parse([])]
+        count += len(parses)
+        yield from parses
     if builder.path:
         raise InputError.at(name, first, unclosed)
+
+
+@functools.cache
+def _step_reader(function_tags: bool) -> Callable[[str], _Step]:
+    """Reads a step such as `(NN dog))`. A treebank repeats most of its steps many times."""
+
+    @functools.lru_cache(maxsize=_KEPT_STEPS)
+    def step_of(text: str) -> _Step:
+        tokens = _TOKEN.findall(text)
+        label = category(tokens.pop(0)[1:], function_tags) if text[0] == "(" else None
+        return label, tuple(unescaped(word) for word in tokens if word != ")"), tokens.count(")")
+
+    return step_of

@@ -51,7 +51,8 @@ class Vocabulary:
         return Ragged(self.encode(chain.from_iterable(sentences)), offsets_of(lengths))
 
     def decode(self, ids: Array) -> list[str]:
-        return [self.words[index] for index in ids.tolist()]
+        words = self.words
+        return [words[index] for index in ids.tolist()]
 
     def mapping_to(self, other: "Vocabulary") -> Array:
         """For each id here, the same word's id in `other`, or `UNKNOWN`."""
