@@ -1,5 +1,6 @@
 """Language models: estimation, ARPA files and the joining of fragments."""
 
+from collections import Counter
 from itertools import product
 from random import Random
 
@@ -91,6 +92,34 @@ def test_arpa_round_trip_is_exact(treebank, read, written, tmp_path):
     lm.write_arpa(tmp_path / "lm.arpa.gz")
     again = LanguageModel.read_arpa(tmp_path / "lm.arpa.gz")
     assert again.perplexity(treebank.target) == lm.perplexity(treebank.target)
+
+
+def test_arpa_files_do_not_depend_on_the_block_size(treebank, written, monkeypatch):
+    lm = LanguageModel.train(treebank.target)
+    whole = written(lm)
+    monkeypatch.setattr("synmt.lm.arpa._BLOCK", 7)
+    assert written(lm) == whole
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_estimates_are_shares_of_the_generated_words(order, written, monkeypatch):
+    monkeypatch.setattr("synmt.lm.marginals._STEPS", steps := 4)
+    lm = LanguageModel.train(["a b", "b", "a a b a", "b b"], order=order)
+    entries, shares = oracles.arpa_entries(written(lm)), Counter()
+    histories = [(("<s>",), 1.0)]
+    for _ in range(steps):
+        longer = [
+            ((*history, word), mass * 10 ** oracles.backed_off(entries, (*history, word)[-order:]))
+            for history, mass in histories
+            for word in ("</s>", "<unk>", "a", "b")
+        ]
+        for words, mass in longer:
+            shares.update({words[start:]: mass / steps for start in range(len(words))})
+        histories = [(("<s>",) if words[-1] == "</s>" else words, mass) for words, mass in longer]
+    spellings = [()]
+    for ngram in lm.automaton.ngrams[1:]:
+        spellings.append((*spellings[ngram["context"]], lm.vocabulary.words[ngram["word"]]))
+        assert 10 ** ngram["estimate"] == approx(shares[spellings[-1]], rel=1e-4, abs=1e-9)
 
 
 def test_markers_in_text_are_plain_words(read, written):

@@ -2,6 +2,7 @@ r"""ARPA files. A plain word that is spelt like `<s>`, `</s>` or `<unk>` is writ
 
 import math
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -17,15 +18,16 @@ from synmt.runtime.tables import Interner
 
 _ABSENT = -100.0  # The log probability of a reserved word that the file lacks.
 _ROUNDING = 1e-3  # Some tools write a certain word's log probability as a little above 0.
+_BLOCK = 1 << 17  # N-grams that are spelt at once.
 _MARKER = re.compile(r"\\*(</?s>|<unk>)")
 
 
 @dataclass
 class _Section:
     promised: int
-    words: list[int] = field(default_factory=list)
-    logprobs: list[float] = field(default_factory=list)
-    backoffs: list[float] = field(default_factory=list)
+    words: "array[int]" = field(default_factory=lambda: array("I"))
+    logprobs: "array[float]" = field(default_factory=lambda: array("d"))
+    backoffs: "array[float]" = field(default_factory=lambda: array("d"))
 
 
 def parse_arpa(lines: Iterable[str], name: object) -> tuple[Vocabulary, list[Level]]:
@@ -33,7 +35,8 @@ def parse_arpa(lines: Iterable[str], name: object) -> tuple[Vocabulary, list[Lev
     sections = _read_sections(lines, name, ids)
     if "<UNK>" in ids and UNKNOWN not in sections[0].words:  # Some tools' spelling of <unk>.
         for section in sections:
-            section.words = [UNKNOWN if word == ids["<UNK>"] else word for word in section.words]
+            words = np.frombuffer(section.words, np.int32)
+            words[words == ids["<UNK>"]] = UNKNOWN
     spelt = list(ids)[len(RESERVED) :]
     vocabulary = Vocabulary.of(word[1:] if _MARKER.fullmatch(word) else word for word in spelt)
     return vocabulary, _link(sections, len(ids))
@@ -83,7 +86,7 @@ def _add_ngram(section: _Section, length: int, fields: list[str], ids: dict[str,
     if length == 1:
         ids.setdefault(fields[1], len(ids))
     try:
-        section.words += [ids[word] for word in fields[1 : length + 1]]
+        section.words.extend(map(ids.__getitem__, fields[1 : length + 1]))
     except KeyError as error:
         raise ValueError(f"the word {error} is not among the 1-grams") from None
     section.logprobs.append(logprob)
@@ -95,7 +98,7 @@ def _link(sections: list[_Section], vocabulary_size: int) -> list[Level]:
     tables = [Interner() for _ in sections]
     tables[0].add_columns(np.arange(vocabulary_size))
     listed = [
-        table.add_columns(*np.array(section.words, np.int32).reshape(-1, length).T)
+        table.add_columns(*np.frombuffer(section.words, np.int32).reshape(-1, length).T)
         for length, (table, section) in enumerate(zip(tables, sections, strict=True), 1)
     ]
     levels: list[Level] = []
@@ -108,32 +111,38 @@ def _link(sections: list[_Section], vocabulary_size: int) -> list[Level]:
         logprob, backoff = np.full(len(context), math.nan), np.zeros(len(context))
         logprob[listed[below]] = np.nan_to_num(sections[below].logprobs, neginf=IMPOSSIBLE)
         backoff[listed[below]] = np.nan_to_num(sections[below].backoffs, neginf=IMPOSSIBLE)
-        levels.insert(0, Level(context, columns[-1], suffix, logprob, backoff))
+        levels.insert(0, Level(context, columns[-1].copy(), suffix, logprob, backoff))
     np.nan_to_num(levels[0].logprob, copy=False, nan=_ABSENT)
     for lower, level in pairwise(levels):
         backed_off = lower.backoff[level.context] + lower.logprob[level.suffix]
         np.copyto(level.logprob, backed_off, where=np.isnan(level.logprob))
-    return levels
+    with np.errstate(over="ignore"):
+        return [
+            Level(context, word, suffix, logprob.astype(np.float32), backoff.astype(np.float32))
+            for context, word, suffix, logprob, backoff in levels
+        ]
 
 
 def format_arpa(vocabulary: Vocabulary, levels: list[Level]) -> Iterator[str]:
+    """The file's lines, many at a time."""
     yield "\\data\\"
     yield from (f"ngram {length}={len(level.word)}" for length, level in enumerate(levels, 1))
     words = [*RESERVED, *(f"\\{w}" if _MARKER.fullmatch(w) else w for w in vocabulary.ids)]
-    texts = words
+    first, later = (np.array([gap + word for word in words], object) for gap in "\t ")
     for length, level in enumerate(levels, 1):
         yield f"\n\\{length}-grams:"
-        if length > 1:
-            pairs = zip(level.context.tolist(), level.word.tolist(), strict=True)
-            texts = [f"{texts[context]} {words[word]}" for context, word in pairs]
-        columns = [_numerals(level.logprob), texts]
-        if length < len(levels):
-            columns.append(_numerals(level.backoff))
-        yield from map("\t".join, zip(*columns, strict=True))
+        for start in range(0, len(level.word), _BLOCK):
+            rows = block = np.arange(start, min(start + _BLOCK, len(level.word)))
+            columns = [_numerals("\t", level.backoff[block])] if length < len(levels) else []
+            for lower in reversed(levels[1:length]):
+                columns.append(later[lower.word[rows]])
+                rows = lower.context[rows]
+            columns += [first[rows], _numerals("\n", level.logprob[block])]
+            yield "".join(np.stack(columns[::-1], axis=1).ravel().tolist())[1:]
     yield "\n\\end\\"
 
 
-def _numerals(values: Array) -> list[str]:
+def _numerals(before: str, values: Array) -> Array:
     """Nine digits, which give a float32 back exactly. Many values repeat."""
     distinct, which = np.unique(values, return_inverse=True)
-    return np.array([f"{value:.9g}" for value in distinct.tolist()], object)[which].tolist()
+    return np.array([f"{before}{value:.9g}" for value in distinct.tolist()], object)[which]

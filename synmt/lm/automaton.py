@@ -52,22 +52,10 @@ NO_AUTOMATON = Automaton(np.zeros(0, NGRAM), new_table(0))  # Every state is the
 def build_automaton(levels: list[Level]) -> Automaton:
     starts = offsets_of([1, *(len(level.word) for level in levels)])
     ngrams = np.zeros(starts[-1], NGRAM)
-    blocks = [slice(starts[n], starts[n + 1]) for n in range(1, len(levels) + 1)]
-    for below, (level, block) in enumerate(zip(levels, blocks, strict=True)):
-        for name in Level._fields:
-            ngrams[name][block] = getattr(level, name)
-        ngrams["context"][block] += starts[below]
-        ngrams["suffix"][block] += starts[below]
-        ngrams["length"][block] = below + 1
-    ngrams["backoff"][blocks[-1]] = 0
-    ngrams["extends_left"][ngrams["suffix"]] = True
-    ngrams["extends_left"][BEGIN + 1] = ngrams["logprob"][BEGIN + 1] = 0
-    matters = ngrams["backoff"] != 0
-    matters[ngrams["context"]] = True
-    for block in blocks:
-        part, own = ngrams[block], np.arange(block.start, block.stop)
-        part["state"] = np.where(matters[block], own, ngrams["state"][part["suffix"]])
-    ngrams["state"][ngrams["word"] == END] = EMPTY
+    for below, level in enumerate(levels):
+        _fill_level(ngrams[starts[below + 1] :], level, starts[below], below + 1)
+    ngrams["backoff"][starts[-2] :] = ngrams["logprob"][BEGIN + 1] = 0
+    _link(ngrams, np.zeros(len(ngrams), np.bool_), np.zeros(len(ngrams), np.bool_))
     ngrams["estimate"][1:] = marginal_logprobs(ngrams)[1:]
     automaton = Automaton(ngrams, new_table(len(ngrams)))
     _fill_table(automaton)
@@ -83,6 +71,33 @@ def levels_of(automaton: Automaton) -> list[Level]:
         context, suffix = part["context"] - starts[below], part["suffix"] - starts[below]
         levels.append(Level(context, part["word"], suffix, part["logprob"], part["backoff"]))
     return levels
+
+
+@lean
+def _fill_level(ngrams: Array, level: Level, start_below: int, length: int) -> None:
+    for index in range(len(level.word)):
+        ngram = ngrams[index]
+        ngram.context = start_below + level.context[index]
+        ngram.suffix = start_below + level.suffix[index]
+        ngram.word, ngram.length = level.word[index], length
+        ngram.logprob, ngram.backoff = level.logprob[index], level.backoff[index]
+
+
+@lean
+def _link(ngrams: Array, is_context: Array, is_suffix: Array) -> None:
+    """Set each n-gram's `extends_left` and `state`, from the n-grams that build on it."""
+    for ngram in ngrams:
+        is_context[ngram.context] = is_suffix[ngram.suffix] = True
+    is_suffix[BEGIN + 1] = False
+    for index in range(len(ngrams)):
+        ngram = ngrams[index]
+        ngram.extends_left = is_suffix[index]
+        if ngram.word == END:
+            ngram.state = EMPTY
+        elif is_context[index] or ngram.backoff != 0:
+            ngram.state = index
+        else:
+            ngram.state = ngrams[ngram.suffix].state
 
 
 @lean

@@ -13,34 +13,56 @@ from synmt.runtime.jit import lean
 _STEPS = 12  # Words into a sentence. More give search no better guess.
 _FLOOR = 1e-30
 
-_FLOW = np.dtype([(name, np.float64) for name in ("mass", "arrived", "taken", "total")])
+# Per n-gram, the mass that stands at it or backs off through it before a step's word; and what
+# longer n-grams hand it during the step: the mass that will back off to it after the word, and the
+# part of its context's mass that never reaches it, because they emit the word themselves.
+_FLOW = np.dtype([(name, np.float64) for name in ("arrived", "arriving", "taken")])
 
 
 def marginal_logprobs(ngrams: Array) -> Array:
-    flows = np.zeros(len(ngrams), _FLOW)
-    probabilities = 10.0 ** np.minimum(ngrams["logprob"].astype(np.float64), 0)
+    probabilities = _powers(np.minimum(ngrams["logprob"], 0))
     probabilities[BEGIN + 1] = 0
-    _generate(ngrams, probabilities, 10.0 ** ngrams["backoff"].astype(np.float64), flows)
-    totals = np.nan_to_num(flows["total"] / _STEPS)
-    return np.log10(np.clip(totals, _FLOOR, 1))
+    backoffs, flows = _powers(ngrams["backoff"]), np.zeros(len(ngrams), _FLOW)
+    totals = np.zeros(len(ngrams), np.float32)
+    flows["arrived"][[0, BEGIN + 1]] = backoffs[BEGIN + 1], 1
+    for _ in range(_STEPS):
+        _step(ngrams, probabilities, backoffs, flows, totals)
+    del probabilities, backoffs, flows
+    _add_to_suffixes(ngrams, totals)
+    totals /= _STEPS
+    return np.log10(np.fmin(np.fmax(totals, _FLOOR), 1))
+
+
+def _powers(logarithms: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.exp(logarithms * np.float32(np.log(10)))
 
 
 @lean
-def _generate(ngrams: Array, probabilities: Array, backoffs: Array, flows: Array) -> None:
-    """Push probability mass through the automaton, and total what passes each n-gram."""
-    start = ngrams[BEGIN + 1].state
-    flows[start].mass = 1.0
-    for _ in range(_STEPS):
-        for flow in flows:
-            flow.arrived, flow.mass, flow.taken = flow.mass, 0.0, 0.0
-        for index in range(len(ngrams) - 1, 0, -1):
-            flows[ngrams[index].suffix].arrived += flows[index].arrived * backoffs[index]
-        for index in range(len(ngrams) - 1, 0, -1):
-            ngram, flow = ngrams[index], flows[index]
-            arrived = flows[ngram.context].arrived
-            flows[ngram.suffix].taken += arrived * backoffs[ngram.context]  # Never backs off to it.
-            emitted = max(arrived - flow.taken, 0.0) * probabilities[index]
-            flows[start if ngram.word == END else ngram.state].mass += emitted
-            flow.total += emitted
+def _step(
+    ngrams: Array, probabilities: Array, backoffs: Array, flows: Array, totals: Array
+) -> None:
+    """Push probability mass one word further, and add what each n-gram emits to its total.
+
+    Longer n-grams come first, so a context's mass is still the last step's. Mass stays at the
+    n-gram that emits it: one that is no state backs off at no cost. Only suffixes miss the cache.
+    """
+    ended = 0.0
     for index in range(len(ngrams) - 1, 0, -1):
-        flows[ngrams[index].suffix].total += flows[index].total
+        ngram, flow = ngrams[index], flows[index]
+        offered = flows[ngram.context].arrived
+        emitted = max(offered - flow.taken, 0.0) * probabilities[index]
+        totals[index] += emitted
+        ending = emitted if ngram.word == END else 0.0
+        ended += ending
+        flow.arrived = flow.arriving + (ended if index == BEGIN + 1 else emitted - ending)
+        flow.arriving, flow.taken = 0.0, 0.0
+        flows[ngram.suffix].arriving += flow.arrived * backoffs[index]
+        flows[ngram.suffix].taken += offered * backoffs[ngram.context]
+    flows[0].arrived, flows[0].arriving = flows[0].arriving, 0.0
+
+
+@lean
+def _add_to_suffixes(ngrams: Array, totals: Array) -> None:
+    for index in range(len(ngrams) - 1, 0, -1):
+        totals[ngrams[index].suffix] += totals[index]

@@ -15,6 +15,7 @@ from synmt.lm.ngrams import check_order
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, read_lines, write_lines
+from synmt.runtime.grouping import run_starts
 
 DEFAULT_ORDER = 5
 
@@ -40,7 +41,7 @@ class LanguageModel:
         vocabulary = Vocabulary.of(
             word
             for side in sides
-            for word in side.vocabulary.decode(np.unique(side.sentences.values))
+            for word in side.vocabulary.decode(np.flatnonzero(np.bincount(side.sentences.values)))
         )
         if len(vocabulary) == len(RESERVED):
             raise InputError("there are no words to train a language model on")
@@ -50,7 +51,7 @@ class LanguageModel:
             )
             for side in sides
         )
-        sentences = Ragged(sentences.values, np.unique(sentences.offsets))
+        sentences = Ragged(sentences.values, sentences.offsets[run_starts(sentences.offsets)])
         return cls(
             vocabulary, build_automaton(kneser_ney.estimate(sentences, len(vocabulary), order))
         )

@@ -13,7 +13,7 @@ class Level(NamedTuple):
     """The n-grams of one length. Unigram `i` is word `i`.
 
     `context` (all but the last word) and `suffix` (all but the first) index the level below,
-    so every n-gram's prefix and suffix are in the model.
+    so every n-gram's prefix and suffix are in the model. Every column has 32 bits.
     """
 
     context: Array
