@@ -318,3 +318,16 @@ def test_commands(cli, tmp_path):
 def test_tanaka(shared):
     bank = read_side(shared / "tanaka" / "train.en.trees.gz").select(range(5000))
     assert TreebankParser.train(bank).evaluate(shared / "tanaka" / "dev.en.trees.gz").f1 > 91
+
+
+def test_a_large_treebank_is_sampled_throughout(monkeypatch):
+    def learnt_words(limit):
+        monkeypatch.setattr("synmt.parser.model.TRAINING_WORDS", limit)
+        keys = Pcfg.train(side, states=1).lexicon.keys
+        return [number for number in range(200) if f"w{number}" in keys]
+
+    side = read_side([f"(S (N w{number}) (V runs))" for number in range(200)])
+    sample = learnt_words(61)
+    assert len(sample) == 30 and sample[0] < 50 and sample[-1] > 150
+    assert learnt_words(61) == sample
+    assert [len(learnt_words(limit)) for limit in (1, 400)] == [1, 200]

@@ -106,7 +106,7 @@ def _cases(words: list[str]) -> list[int]:
 
 def _case_scores(side: Side, tags: Array, symbol_count: int) -> Array:
     """P(case | symbol) / P(case), or all ones if the treebank has only one case."""
-    cases = [case for index in range(len(side)) for case in _cases(side.words(index))]
+    cases = [case for words in side.all_words() for case in _cases(words)]
     counts = np.bincount(np.array(cases) * symbol_count + tags, minlength=3 * symbol_count)
     counts = counts.reshape(3, symbol_count)[LOWER:]
     if not counts.any(axis=1).all():

@@ -24,6 +24,7 @@ from synmt.runtime.parallel import ordered_map, shards
 from synmt.runtime.progress import track
 
 LONGEST_PIECE = 60  # Words. This bounds the cubic time, and keeps inside scores within range.
+TRAINING_WORDS = 1_500_000  # A larger treebank is sampled.
 _LEAST_POSTERIOR = 1e-4  # In the coarse grammar, for an edge to reach the latent ones.
 _SHARD_WORDS = 1000
 _KIND = "parser"
@@ -56,10 +57,13 @@ class Pcfg:
         states: int = STATES,
         grammars: int = GRAMMARS,
     ) -> "Pcfg":
-        """Learn `grammars` grammars, with up to `states` states for each label."""
+        """Learn `grammars` grammars, with up to `states` states for each label.
+
+        They see `TRAINING_WORDS` words at most, so that time and memory are bounded.
+        """
         if states < 1 or grammars < 1:
             raise InputError("a parser needs at least one grammar and one state for each label")
-        side = _with_trees(side, "train a parser on")
+        side = side.select(_sampled(_lines_with_trees(side, "train a parser on"), side))
         labels = side.nodes.values[:, LABEL]
         tops = np.bincount(labels[side.nodes.offsets[:-1]])
         root = int(tops.argmax())
@@ -121,7 +125,7 @@ class Pcfg:
 
     def evaluate(self, gold: Side, threads: int | None = None) -> BracketScores:
         """Parse the sentences that have trees, and compare the labelled brackets."""
-        gold = _with_trees(gold, "score a parser against")
+        gold = gold.select(_lines_with_trees(gold, "score a parser against"))
         guess, indices = self.annotate(gold, threads), range(len(gold))
         return score_brackets(map(gold.parse, indices), map(guess.parse, indices))
 
@@ -150,10 +154,17 @@ class Pcfg:
         return _rows([np.concatenate(tree) for tree in trees])
 
 
-def _with_trees(side: Side, purpose: str) -> Side:
+def _lines_with_trees(side: Side, purpose: str) -> Array:
     if not len(side.nodes.values):
         raise InputError(f"there are no trees to {purpose}; give bracketed trees or CoNLL-U")
-    return side.select(np.flatnonzero(side.nodes.lengths))
+    return np.flatnonzero(side.nodes.lengths)
+
+
+def _sampled(lines: Array, side: Side) -> Array:
+    """As many random lines as `TRAINING_WORDS` allows, always the same ones and at least one."""
+    shuffled = np.random.default_rng(0).permutation(lines)
+    fitting = np.count_nonzero(np.cumsum(side.sentences.lengths[shuffled]) <= TRAINING_WORDS)
+    return np.sort(shuffled[: max(fitting, 1)])
 
 
 def _rows(trees: list[Array]) -> Ragged:
