@@ -15,7 +15,7 @@ from synmt.grammar.table import RuleTable
 from synmt.grammar.trie import Trie, build_trie
 from synmt.lm.automaton import CLOSED, EMPTY, Automaton, join_states, word_fragment
 from synmt.runtime.arrays import Array, Ragged, offsets_of, ranges
-from synmt.runtime.grouping import rank_in_run, run_starts, sorted_by
+from synmt.runtime.grouping import rank_in_run, run_starts, sort_runs, sorted_by
 from synmt.runtime.jit import lean, wide
 
 ENTRY = np.dtype(
@@ -70,25 +70,11 @@ def build_index(
     word_scores = np.zeros(targets.size)
     _cut_targets(targets, lm, lm_ids, scoring, pieces, word_scores)
 
-    # Rules best first, then gathered into entries, which stay best first within their groups.
     totals = scores + word_scores[table.targets.ids]
-    ranking = np.argsort(-totals, kind="stable")
     kind, target = kinds[table.rule_labels], table.targets.ids
     soft = len(kinds) > kinds.max() + 1
-    identity = (nodes, kind, target) if soft else (nodes, kind)
-    rules = sorted_by(*identity, order=ranking)
-    opens = run_starts(*(column[rules] for column in identity)) | (not soft)
-    heads = np.flatnonzero(opens)
-    sizes = np.minimum(np.diff(heads, append=len(rules)), MAX_VARIANTS)
-    entry_of = np.full(len(table), -1)
-    entry_of[rules[heads]] = np.arange(len(heads))
-    best = sorted_by(nodes, kind, order=ranking[entry_of[ranking] >= 0])
-    if limit:
-        best = best[rank_in_run(run_starts(nodes[best], kind[best])) < limit]
-    firsts = run_starts(nodes[best], kind[best])
-
-    sizes = sizes[entry_of[best]]
-    members = rules[ranges(heads[entry_of[best]], sizes)]
+    members, sizes, firsts = _ranked(nodes, kind, target if soft else None, -totals, limit)
+    best = members[offsets_of(sizes)[:-1]]
     variants = np.empty(len(members), VARIANT)
     variants["rule"] = members
     variants["loss"] = np.repeat(totals[best], sizes) - totals[members]
@@ -102,6 +88,29 @@ def build_index(
     per_node = np.bincount(nodes[best[firsts]], minlength=trie.gap_arcs.size)
     groups = Ragged(np.flatnonzero(firsts).astype(np.int32), offsets_of(per_node))
     return RuleIndex(trie, groups, entries, variants, table.signatures.pool.values, pieces.values)
+
+
+def _ranked(
+    nodes: Array, kind: Array, target: Array | None, costs: Array, limit: int | None
+) -> tuple[Array, Array, Array]:
+    """The rules in the index's order; how many each entry has; which entries open a group.
+
+    Without `target`, each rule is an entry of its own.
+    """
+    rules = sorted_by(nodes, kind)
+    opens_group, opens = run_starts(nodes[rules], kind[rules]), np.ones(len(rules), np.bool_)
+    if target is not None:
+        sort_runs(rules, opens_group, target)
+        opens = opens_group | run_starts(target[rules])
+        sort_runs(rules, opens, costs)
+    heads, firsts = np.flatnonzero(opens), opens_group[opens]
+    entries = np.arange(len(heads))
+    sort_runs(entries, firsts, costs[rules[heads]])
+    if limit:
+        kept = rank_in_run(firsts) < limit
+        entries, firsts = entries[kept], firsts[kept]
+    sizes = np.minimum(np.diff(heads, append=len(rules)), MAX_VARIANTS)[entries]
+    return rules[ranges(heads[entries], sizes)], sizes, firsts
 
 
 @lean

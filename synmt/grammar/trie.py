@@ -38,7 +38,10 @@ def build_trie(table: RuleTable, kinds: Array) -> tuple[Trie, Array]:
 
     arcs = np.empty((len(paths.values) + 1, 2), np.int32)
     ends = np.empty(paths.size, np.int32)
-    size = _insert(paths, new_table(len(paths.values)), arcs, ends)
+    usual = min(len(paths.values), paths.size * 5 // 4)  # Most prefixes are sources themselves.
+    size = _insert(paths, new_table(usual), arcs[: usual + 1], ends) or _insert(
+        paths, new_table(len(paths.values)), arcs, ends
+    )
     parents, symbols = arcs[1:size].T
     children = np.arange(1, size, dtype=np.int32)
     words, gaps = np.flatnonzero(symbols >= 0), np.flatnonzero(symbols < 0)
@@ -54,13 +57,15 @@ def build_trie(table: RuleTable, kinds: Array) -> tuple[Trie, Array]:
 
 @lean
 def _insert(paths: Ragged, children: Array, arcs: Array, ends: Array) -> int:
-    """Note each new node's (parent, symbol) in `arcs`, and count the nodes."""
+    """Note each new node's (parent, symbol) in `arcs`, and count the nodes. 0 if it is full."""
     size = 1
     for path in range(len(ends)):
         node = ROOT
         for symbol in paths.values[paths.offsets[path] : paths.offsets[path + 1]]:
             child = set_default(children, pair_key(node, symbol), size)
             if child == size:
+                if size == len(arcs):
+                    return 0
                 arcs[child, 0], arcs[child, 1] = node, symbol
                 size += 1
             node = child

@@ -21,6 +21,7 @@ from synmt.induction.pruning import LARGE, MAX_RULES
 from synmt.induction.scoring import scored
 from synmt.induction.targets import total_targets
 from synmt.runtime.arrays import Ragged, offsets_of
+from synmt.runtime.memory import release_memory
 from synmt.runtime.parallel import ordered_map, shards
 from synmt.runtime.progress import track
 from synmt.runtime.sharding import shard_map
@@ -46,6 +47,7 @@ def extract_rules(
     ]
     shelf = Shelf()
     labels, parts = _count(shelf, text, side_labels, limits, phrases, max_rules, threads)
+    release_memory()
     targets = total_targets([part.tally for part in parts], threads)
 
     columns = "signatures", "links", "source_fragments", "target_fragments"

@@ -23,6 +23,7 @@ from synmt.induction.styles import (
 from synmt.phrase.model import PhraseModel, phrase_frame
 from synmt.runtime.arrays import Ragged
 from synmt.runtime.errors import InputError
+from synmt.runtime.memory import release_memory
 
 _OPEN_CLASS_SHARE = 0.02  # Of the words seen once.
 
@@ -41,6 +42,7 @@ def build_model(
     limits = limits_of(style, strict)
     text = AlignedText.of(corpus, links, style.source_trees, style.target_trees)
     table = extract_rules(corpus, text, limits, style == PHRASE, threads, max_rules)
+    release_memory()
     if not len(table):
         raise InputError("the links allow no short phrase pair, so there are no rules to learn")
     weights = default_weights(style, strict)

@@ -52,9 +52,12 @@ def tune(
         return {name: weight for name, weight in chosen if weight or name in model.weights}
 
     def decode(weights: Array) -> Candidates:
-        shared = small.with_weights(named(weights)), beam or BEAM
+        trial = small.with_weights(named(weights))
+        shared = trial, beam or BEAM
         lists = shard_map(_candidates, shared, pairs, threads, ahead=16, batch=_PAIRS_A_JOB)
-        if not (found := [each for each in lists if each]):
+        found = [each for each in lists if each]
+        trial.scratch.clear()  # Its decoder refers back to it, which would delay freeing both.
+        if not found:
             raise InputError("the model can translate no sentence of the development set")
         return Candidates.concatenate(found)
 

@@ -27,6 +27,29 @@ def sorted_by(*columns: Array, order: Array | None = None) -> Array:
     return order
 
 
+def sort_runs(order: Array, starts: Array, keys: Array) -> None:
+    """Within each run, put `order` in place by its rows' keys, and then by the rows themselves."""
+    _shell_sort(order, np.flatnonzero(np.append(starts, True)), keys[order].astype(np.float64))
+
+
+@lean
+def _shell_sort(order: Array, bounds: Array, keys: Array) -> None:
+    for run in range(len(bounds) - 1):
+        first, stop = bounds[run], bounds[run + 1]
+        step = (stop - first) // 2
+        while step:
+            for index in range(first + step, stop):
+                row, key, place = order[index], keys[index], index
+                while place - step >= first and (keys[place - step], order[place - step]) > (
+                    key,
+                    row,
+                ):
+                    order[place], keys[place] = order[place - step], keys[place - step]
+                    place -= step
+                order[place], keys[place] = row, key
+            step = 1 if step == 2 else step * 5 // 11
+
+
 def run_starts(*columns: Array) -> Array:
     """Which rows differ from the row before."""
     starts = np.zeros(len(columns[0]), np.bool_)

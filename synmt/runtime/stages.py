@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from synmt.runtime import storage
 from synmt.runtime.errors import InputError, ModelError
+from synmt.runtime.memory import release_memory
 from synmt.runtime.packing import digest
 from synmt.runtime.release import source_digest
 from synmt.runtime.resources import current_resources
@@ -29,6 +30,7 @@ def staged(
     `inputs` must be all that the result depends on. `neutral` arguments, such as threads, do not
     count.
     """
+    release_memory()
     folder = current_resources().folder
     if folder is None:
         return function(*inputs, **neutral)
@@ -39,6 +41,7 @@ def staged(
         return result
     shutil.rmtree(path, ignore_errors=True)
     storage.save(function(*inputs, **neutral), path, name, durable=False)
+    release_memory()
     return storage.load(path, {name: cls})  # Mapped, it takes memory only while it is read.
 
 
