@@ -88,3 +88,10 @@ def test_commands_take_a_sheet_in_another_encoding(encoding, cli):
     assert run.out == "tea\n"
     assert cli("evaluate", "m", "a.csv", "--encoding", encoding).code == 0
     assert "unknown encoding" in cli("align", "a.csv", "--encoding", "hex").err
+
+
+@pytest.mark.parametrize("headings", ["target,source", "TGT,src", "Target text,source_text"])
+def test_headings_can_put_the_target_first(headings, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f"{headings}\nle chat,the cat\n")
+    assert read_corpus(path)[0][:2] == (["the", "cat"], ["le", "chat"])
+    assert read_corpus(path, columns=[1, 2])[0].source == ["le", "chat"]

@@ -19,6 +19,7 @@ _HEADING = re.compile(
     r"|spanish|japanese|chinese|russian|en|eng)([ _-](text|sentence|language|[a-z]{2}))?",
     re.IGNORECASE,
 )
+_TARGET_THEN_SOURCE = re.compile(r"(target|tgt|trg)([ _-].*)?\t(source|src)([ _-].*)?", re.I)
 _NUMBERING = re.compile(r"[-\d.,:/ ]*")
 _TITLE_ROWS = 10
 
@@ -124,7 +125,7 @@ def _is_header(row: _Row, below: list[_Row]) -> bool:
 
 
 def _text_columns(rows: list[_Row], headings: Sequence[str], width: int, name: str) -> list[int]:
-    """The two columns that are neither blank nor numbering."""
+    """The two columns that are neither blank nor numbering, the source first."""
     columns = list(range(width))
     if width > 2:
         columns = [c for c in columns if not all(_NUMBERING.fullmatch(row.cell(c)) for row in rows)]
@@ -133,6 +134,8 @@ def _text_columns(rows: list[_Row], headings: Sequence[str], width: int, name: s
     if len(columns) > 2:
         names = f" ({', '.join(headings)})" if headings else ""
         raise InputError(f"{name} has {width} columns{names}; choose two by --columns")
+    if _TARGET_THEN_SOURCE.fullmatch("\t".join(headings[c] for c in columns if c < len(headings))):
+        columns.reverse()
     return columns
 
 
