@@ -54,6 +54,7 @@ def build_automaton(levels: list[Level]) -> Automaton:
     ngrams = np.zeros(starts[-1], NGRAM)
     for below, level in enumerate(levels):
         _fill_level(ngrams[starts[below + 1] :], level, starts[below], below + 1)
+    del levels, level  # Freed here, unless the caller keeps them.
     ngrams["backoff"][starts[-2] :] = ngrams["logprob"][BEGIN + 1] = 0
     _link(ngrams, np.zeros(len(ngrams), np.bool_), np.zeros(len(ngrams), np.bool_))
     ngrams["estimate"][1:] = marginal_logprobs(ngrams)[1:]
