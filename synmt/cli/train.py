@@ -73,7 +73,9 @@ def train(
     keep_corpus: Annotated[
         bool, Option("--keep-corpus", help="Save a copy of the corpus, for the rules' examples.")
     ] = False,
-    max_rules: Annotated[int, Option(help="Keep the best attested of more.")] = 10_000_000,
+    max_rules: Annotated[
+        int | None, Option(help="Keep the best attested of more.", show_default="1.5 to 5 million")
+    ] = None,
     seed: Seed = 0,
     source_format: SourceFormat = None,
     target_format: TargetFormat = None,

@@ -22,7 +22,6 @@ from synmt.runtime.tables import Interner
 class Job(NamedTuple):
     shards: list[Kept[Occurrences]]
     shelf: Shelf
-    is_large: bool
     max_rules: int  # In all partitions.
     phrases: bool  # Whether to count orientations.
 
@@ -70,7 +69,7 @@ def count_partition(
         cuts["members"][firsts] - 1,
         np.bincount(pair_of[opens_rule]),
     )
-    kept = kept_pairs(pairs, job.is_large, job.max_rules * len(buckets) // BUCKETS)
+    kept = kept_pairs(pairs, job.max_rules * len(buckets) // BUCKETS)
     target_totals = np.bincount(targets.ids[firsts], counts)
     is_kept = np.zeros(targets.pool.size, np.bool_)
     is_kept[targets.ids[firsts[kept]]] = True

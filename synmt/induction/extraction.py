@@ -17,7 +17,7 @@ from synmt.induction.lexical import count_lexicon
 from synmt.induction.naming import name_labels
 from synmt.induction.occurrences import extract_shard
 from synmt.induction.phrases import AlignedText, Limits
-from synmt.induction.pruning import LARGE, MAX_RULES
+from synmt.induction.pruning import usual_max_rules
 from synmt.induction.scoring import scored
 from synmt.induction.targets import total_targets
 from synmt.runtime.arrays import Ragged, offsets_of
@@ -38,14 +38,14 @@ def extract_rules(
     limits: Limits,
     phrases: bool,
     threads: int | None,
-    max_rules: int = MAX_RULES,
+    max_rules: int | None = None,
 ) -> RuleTable:
     """With `phrases`, the rules also get the reordering model's probabilities."""
     side_labels = [
         corpus.source.labels if len(text.source_nodes.values) else [],
         corpus.target.labels if len(text.target_nodes.values) else [],
     ]
-    shelf = Shelf()
+    shelf, max_rules = Shelf(), max_rules or usual_max_rules(len(text.source.values))
     labels, parts = _count(shelf, text, side_labels, limits, phrases, max_rules, threads)
     release_memory()
     targets = total_targets([part.tally for part in parts], threads)
@@ -100,9 +100,7 @@ def _count(
     labels, label_ids = name_labels(extracted, side_labels)
     runs, sizes = zip(*partitions(each.sizes for each in extracted), strict=True)
     occurrences = [each.occurrences for each in extracted]
-    count = partial(
-        count_partition, Job(occurrences, shelf, sum(sizes) > LARGE, max_rules, phrases)
-    )
+    count = partial(count_partition, Job(occurrences, shelf, max_rules, phrases))
     shared = text, count_lexicon(text), label_ids
     parts = shard_map(
         count, shared, runs, threads, bytes_each=sum(sizes) // len(runs) * _BYTES_A_CUT

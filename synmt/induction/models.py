@@ -33,7 +33,7 @@ def build_model(
     links: Ragged,
     style: Style,
     strict: bool,
-    max_rules: int,
+    max_rules: int | None,
     threads: int | None,
 ) -> TreeGrammar | PhraseModel:
     """The rules and their default weights, as yet without a language model or a parser."""

@@ -9,7 +9,7 @@ from synmt.corpus.readers import Sentences, read_side
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
 from synmt.induction.models import build_model
-from synmt.induction.pruning import MAX_RULES, check_max_rules
+from synmt.induction.pruning import check_max_rules
 from synmt.induction.styles import COMPACT, PHRASE, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.parser.model import Pcfg
@@ -32,7 +32,7 @@ def induce(
     lm_text: Sentences | None = None,
     order: int = DEFAULT_ORDER,
     parser: Pcfg | bool = True,
-    max_rules: int = MAX_RULES,
+    max_rules: int | None = None,
     threads: int | None = None,
 ) -> RuleModel:
     """An untuned model, with its language model and, for source trees, its parser.
@@ -40,7 +40,7 @@ def induce(
     `alignments` is anything that `read_alignments` takes; `word` and `compact` need none. `lm` is
     a ready model or ARPA file; without it one is estimated from the target side and `lm_text`.
     With `parser=False`, plain input is parsed by the rules' own labels. Of more than
-    `max_rules` rules, the best attested are kept.
+    `max_rules` rules, by default 1.5 to 5 million by the corpus's size, the best attested stay.
     """
     chosen, prepared = choose_style(style, corpus), PreparedCorpus(corpus, has_links=True)
     check_max_rules(max_rules)
@@ -54,7 +54,7 @@ def induce(
         return prepared.attached_to(words)
     links = read_alignments(alignments, corpus).links
     kind: Any = PhraseModel if chosen == PHRASE else TreeGrammar
-    inputs = corpus, links, chosen, strict, int(max_rules)
+    inputs = corpus, links, chosen, strict, max_rules and int(max_rules)
     model = staged("rules", kind, build_model, *inputs, threads=threads)
     if parser and chosen.source_trees:
         if parser is True:

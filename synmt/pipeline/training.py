@@ -16,7 +16,7 @@ from synmt.corpus.readers import Sentences
 from synmt.grammar.corrections import Corrections, read_corrections
 from synmt.grammar.model import RuleModel
 from synmt.grammar.tree_grammar import TreeGrammar
-from synmt.induction.pruning import MAX_RULES, check_max_rules
+from synmt.induction.pruning import check_max_rules
 from synmt.induction.styles import COMPACT, PHRASE, WORD, choose_style
 from synmt.lm.model import DEFAULT_ORDER, LanguageModel
 from synmt.lm.ngrams import check_order
@@ -56,7 +56,7 @@ def train(
     parser: bool = True,
     rescore: bool = True,
     tune: bool = True,
-    max_rules: int = MAX_RULES,
+    max_rules: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> RuleModel:
