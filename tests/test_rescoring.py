@@ -3,10 +3,12 @@ import pytest
 
 import synmt
 from synmt.chart.links import derivation_links
+from synmt.corpus.parallel import Side
 from synmt.corpus.vocabulary import BEGIN, END
 from synmt.forest.kbest import kbest
 from synmt.pipeline import training
 from synmt.rescoring import learning
+from synmt.rescoring.bilingual import BilingualModel
 from synmt.rescoring.contexts import HISTORY, NO_WORD, PLACED, contexts
 from synmt.rescoring.model import FEATURES
 from synmt.rescoring.network import forward
@@ -45,6 +47,19 @@ def test_a_network_learns_a_word_table_and_normalises_itself(monkeypatch):
     logits = forward(network, rows[:500])[1] @ network.outputs.T + network.priors
     assert (logits.argmax(axis=1) == rows[:500, 0]).mean() > 0.95
     assert abs(np.log(np.exp(logits).sum(axis=1)).mean()) < 0.5
+
+
+def test_bilingual_ngrams_learn_where_the_tags_go():
+    tree = np.array([[0, 0, 2], [1, 0, 1], [2, 1, 2]], np.int32)  # (NP (JJ _) (NN _))
+    rare, labels = Ragged.of([[500, 501]] * 20), ["NP", "JJ", "NN"]
+    source = Side(None, rare, labels, Ragged(np.tile(tree, (20, 1)), np.arange(21) * 3))
+    swap, keep = [(0, 1), (1, 0)], [(0, 0), (1, 1)]
+    model = BilingualModel.train(source, rare, Ragged.of([swap] * 20, PAIR), held_out=2)
+    links, words = Ragged.of([swap, keep], PAIR), np.array([700, 701], np.int32)
+    swapped, kept = model.score(words, tree, labels, rare.head(2), links)
+    assert swapped == pytest.approx(0) and kept < -3
+    renamed = model.score(words, tree, ["NP", "NN", "JJ"], rare.head(2), links)
+    assert renamed.tolist() == [kept, swapped]
 
 
 def test_links_in_bulk_are_each_translations_own(trained, unseen):

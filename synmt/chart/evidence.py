@@ -30,6 +30,8 @@ class Evidence(NamedTuple):
     crossing: Array
     dissent: Array  # [..., column]
     columns: Array  # By label of the grammar. Column 0 is for those that no tree has.
+    first_tree: Array
+    labels: list[str]  # Of its nodes.
 
 
 class EvidenceReader:
@@ -43,7 +45,7 @@ class EvidenceReader:
         self._absent = len(self._ids)
         self._fallback = self._absent if self._strict else self._ids.get(CATCH_ALL, self._absent)
         nothing = np.zeros((0, 0)), np.zeros((0, 0, 0), np.uint8), np.zeros(0, np.int32)
-        self.none = Evidence(1, *nothing)
+        self.none = Evidence(1, *nothing, np.zeros((0, 3), np.int32), [])
 
     def read(self, trees: Ragged, labels: list[str], length: int, width: int) -> Evidence:
         codes, crossing = _survey(trees, length, width)
@@ -64,7 +66,7 @@ class EvidenceReader:
             columns[codes.size :],
             len(present) + 1,
         )
-        return Evidence(trees.size, crossing, dissent, column_of[self._sides])
+        return Evidence(trees.size, crossing, dissent, column_of[self._sides], trees.row(0), labels)
 
 
 @kernel

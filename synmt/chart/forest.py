@@ -58,7 +58,8 @@ class ChartForest(TranslationForest):
         assert self.model.rescorer
         source = self.model.table.source_vocabulary.encode(self.source.words)
         links = derivation_links(self.graph, found, self.model.table)
-        return self.model.rescorer.features(source, found.words, links)
+        tree, labels = self.evidence.first_tree, self.evidence.labels
+        return self.model.rescorer.features(source, tree, labels, found.words, links)
 
     def step_features(self, steps: Ragged) -> dict[str, Array]:
         graph, states = self.graph, self.model.states
@@ -72,7 +73,7 @@ class ChartForest(TranslationForest):
         if self.model.root_labels:
             is_whole = (heads["start"] == 1) & (heads["stop"] == len(self.source.words) + 1)
             features[WRONG_ROOT] = is_whole & self.model.wrong_roots[pool.values[places]]
-        trees, crossing, dissent, columns = self.evidence
+        trees, crossing, dissent, columns, *_ = self.evidence
         if len(dissent):
             features[CROSSING] = crossing[self._cells(heads)]
             features[LABEL_MISMATCH] = (

@@ -1,12 +1,13 @@
-"""The pair of networks: the target given the source, and the source given the target."""
+"""What reranks translations: a network for each side given the other, and bilingual n-grams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from synmt.corpus.parallel import Corpus
+from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.vocabulary import RESERVED, UNKNOWN
+from synmt.rescoring.bilingual import BilingualModel
 from synmt.rescoring.contexts import COLUMNS, contexts
 from synmt.rescoring.network import Network, forward, word_scores
 from synmt.runtime.arrays import Array, Ragged
@@ -16,11 +17,12 @@ from synmt.runtime.parallel import ordered_map
 from synmt.runtime.progress import track
 from synmt.runtime.tables import Interner
 
-FEATURES = "network_source_given_target", "network_target_given_source"  # By predicted side.
+FEATURES = "network_source_given_target", "network_target_given_source", "bilingual_ngrams"
 
 MOST_WORDS = 30_000  # A side's commonest. The rest, and those seen once, are all one word.
 MOST_TOKENS = 4_000_000  # A larger corpus is sampled.
 MOST_EPOCHS, USUAL_STEPS = 8, 8000  # Training is at least one epoch.
+_BILINGUAL_PAIRS = 100_000
 _HELD_OUT = 50  # One pair in this many measures a word's typical score.
 _STEPS_A_TURN = 50
 _ROWS_A_CALL = 2048
@@ -39,6 +41,8 @@ class Direction:
 class Rescorer:
     source: Direction
     target: Direction
+    plain: BilingualModel
+    syntactic: BilingualModel | None = None  # Takes its place where the input has a tree.
 
     @classmethod
     def train(
@@ -83,10 +87,17 @@ class Rescorer:
             )
             for side, learner in enumerate(learners)
         )
-        return cls(source, target)
+        some = order[:_BILINGUAL_PAIRS]
+        models = _bilingual(corpus.select(some), ids, links.take(some), threads)
+        return cls(source, target, *models)
 
-    def features(self, source: Array, outputs: Ragged, links: Ragged) -> Array:
-        """A row of `FEATURES` for each translation of a sentence, from word ids and links."""
+    def features(
+        self, source: Array, tree: Array, labels: list[str], outputs: Ragged, links: Ragged
+    ) -> Array:
+        """A row of `FEATURES` for each translation of a sentence, from word ids and links.
+
+        `tree` holds the source's nodes, if it has any, and `labels` their names.
+        """
         copies = Ragged(np.tile(source, outputs.size), np.arange(outputs.size + 1) * len(source))
         texts = _renumbered(copies, self.source.ids), _renumbered(outputs, self.target.ids)
         columns = []
@@ -97,7 +108,22 @@ class Rescorer:
             scores = _score(direction.network, distinct.rows.values.reshape(-1, COLUMNS))
             starts = texts[side].offsets[:-1] + np.arange(outputs.size)
             columns.append(np.add.reduceat(scores[which] - direction.typical, starts))
-        return np.stack(columns, axis=1)
+        model = self.syntactic if self.syntactic and len(tree) else self.plain
+        words, nodes = texts[0].row(0), tree if model.labels else tree[:0]
+        return np.stack([*columns, model.score(words, nodes, labels, texts[1], links)], axis=1)
+
+
+def _bilingual(
+    corpus: Corpus, ids: list[Array], links: Ragged, threads: int | None
+) -> list[BilingualModel]:
+    source = replace(corpus.source, sentences=_renumbered(corpus.source.sentences, ids[0]))
+    target, nodes = _renumbered(corpus.target.sentences, ids[1]), source.nodes
+    bare = replace(source, labels=[], nodes=Ragged(nodes.values[:0], np.zeros_like(nodes.offsets)))
+
+    def train(side: Side) -> BilingualModel:
+        return BilingualModel.train(side, target, links, len(corpus) // _HELD_OUT + 1)
+
+    return list(ordered_map(train, [bare, source][: 1 + source.has_trees], threads))
 
 
 def _common_words(text: Array, size: int) -> Array:
