@@ -62,7 +62,7 @@ def test_awkward_pairs_are_counted_and_shift_nothing(cli):
     write_lines("b", ["lost", "x", "lost", "", "long", " ".join(["v"] * 500), "y"])
     run = cli("train", "a", "b", "-o", "m")
     assert "Left out 3 pairs with an empty side or a failed parse, the first at line 1" in run.err
-    assert "over 2,048 words" in run.err and "pairs with no links" in run.err
+    assert "over 2,048 words" in run.err and "1 pair with no links" in run.err
     assert list(map(str, synmt.decode_all(synmt.load("m"), ["a", "b"]))) == ["x", "y"]
 
 

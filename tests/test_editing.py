@@ -114,6 +114,8 @@ def test_newer_corrections_replace_older(trained):
         ("list.txt", "ice cream ||| aisu\n"),
         ("list.csv", '"ice cream", aisu\n,\n'),
         ("list.csv", "ice cream;aisu;\n"),
+        ("list.csv", "sep=;\nMy words\nEnglish;Japanese\nice cream;aisu\n"),
+        ("list.tsv", "id\ttarget\tsource\n1\taisu\tice cream\n"),
         ("rules.scfg", "X -> 'ice cream' ||| 'aisu'  # Mine.\n"),
     ],
 )
@@ -121,6 +123,13 @@ def test_spellings_of_one_correction(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     (rule,) = read_corrections(tmp_path / name)
     assert (rule.source, rule.target) == (("ice", "cream"), ("aisu",))
+
+
+def test_a_word_lists_first_row_and_semicolons_are_kept(tmp_path):
+    (tmp_path / "list.csv").write_text("cat,neko\nice cream,aisu\nyes; no,hai; iie\n")
+    assert [rule.target[0] for rule in read_corrections(tmp_path / "list.csv")] == [
+        *("neko", "aisu", "hai;")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -159,3 +159,9 @@ def test_brackets_and_paths_are_understood(trained, treebank, enja):
     assert len(list(synmt.decode_all(model, enja / "test.en"))) == 20
     with pytest.raises(synmt.InputError, match="sentences or a path"):
         synmt.decode_all(model, 5)
+
+
+@pytest.mark.parametrize("style", ["hiero", "tree-to-string", "tree-to-tree"])
+def test_an_unseen_full_stop_stays_last(style, trained, unseen):
+    for pair in unseen:
+        assert synmt.decode(trained(style), [*pair.source, "."]).tokens[-1] == "."

@@ -69,6 +69,7 @@ def test_columns_are_found_or_chosen():
         ("a,x\nb,y\nc, d,z\n", "line 3: 3 cells"),
         ('a,x\n"b,y\nc,z\n', "line 2: malformed"),
         ("a\nb\n", "needs two columns"),
+        ("id,German\n1,ja\n2,nein\n", "needs two columns"),
         ("", "is empty"),
     ],
 )

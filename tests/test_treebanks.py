@@ -79,6 +79,17 @@ def test_a_missing_or_refused_corpus_says_how_to_mend_it(reader, tmp_path):
         assert re.search(r"refuses.*a\.mrg.*plain copy", str(error))
 
 
+def test_a_corpus_that_others_can_write_is_not_called_missing(tmp_path, monkeypatch):
+    (folder := tmp_path / "corpora" / "mine").mkdir(parents=True)
+    (folder / "a.mrg").write_text("(S (A a))")
+    folder.parent.chmod(0o777)
+    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    try:
+        assert read_parses(LazyCorpusLoader("mine", BracketParseCorpusReader, ".*"))
+    except synmt.InputError as error:
+        assert re.search("refuses to read mine .* chmod go-w", str(error))
+
+
 def installed(name):
     try:
         corpus = getattr(nltk.corpus, name)

@@ -164,7 +164,7 @@ class _SourceWords:
         slots = np.empty(self._shard.cells[-1], np.int32)
 
         def fill(tokens: Array, pairs: Array) -> None:
-            first = np.searchsorted(keys, int(self._shard.source.values[tokens[0]]) << 32)
+            first = int(np.searchsorted(keys, int(self._shard.source.values[tokens[0]]) << 32))
             slot_of = np.empty(self._partners, np.int32)
             _fill_slots(self._shard, tokens, pairs, keys, first, slot_of, slots)
 

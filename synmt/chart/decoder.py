@@ -16,6 +16,7 @@ from synmt.chart.workspace import (
     restarted,
 )
 from synmt.corpus.parallel import Side
+from synmt.corpus.tokenizers import SENTENCE_ENDS
 from synmt.corpus.trees import Parse
 from synmt.corpus.vocabulary import BEGIN, END, UNKNOWN
 from synmt.forest.hypergraph import finish
@@ -71,7 +72,7 @@ class ChartDecoder:
             evidence.dissent,
             evidence.columns,
         )
-        settings = self._settings(beam or DEFAULT_BEAM, whole, width, evidence.trees)
+        settings = self._settings(words, beam or DEFAULT_BEAM, whole, width, evidence.trees)
         try:
             chart = self._idle.pop()
         except IndexError:
@@ -98,14 +99,21 @@ class ChartDecoder:
             trees, labels = side.nodes, side.labels
         return self._reader.read(trees, labels, length, width)
 
-    def _settings(self, beam: int, whole: bool, width: int, trees: int) -> Settings:
-        grammar = self.grammar
+    def _settings(
+        self, words: list[str], beam: int, whole: bool, width: int, trees: int
+    ) -> Settings:
+        grammar, last = self.grammar, "".join(words[-1:])
+        # A full stop that training never saw would otherwise move like any unknown word.
+        stays_last = (
+            grammar.source_preparation and last in SENTENCE_ENDS and not grammar.knows(last)
+        )
         pops = unary_pops = splits = beam
         if not grammar.language_model:  # A cell then has one node for each label.
             pops, unary_pops = _UNLIMITED, max(beam, _EXACT_BREADTH)
             splits = unary_pops if whole else 1
         return Settings(
             width,
+            len(words) if stays_last else _UNLIMITED,
             pops,
             unary_pops,
             splits,

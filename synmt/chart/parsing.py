@@ -135,6 +135,8 @@ def _match(index: RuleIndex, sentence: Sentence, settings: Settings, chart: Char
     """Find the prefixes that cover the current span, other than a lone gap."""
     used, ends = chart.used[0], chart.item_ends
     start, stop, word = used.start, used.stop, wide(sentence.words[used.stop - 1])
+    if 0 < start < stop - 1 and stop > settings.reach:
+        return OK
     first = _EMPTY_PREFIX if stop == start + 1 else ends[stop - 2]
     status = OK if word == UNKNOWN else _extend_by_word(index, chart, first, ends[stop - 1], word)
     if stop == start + 1 and word > END:

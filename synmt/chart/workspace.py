@@ -30,6 +30,7 @@ COUNTERS = np.dtype([(name, np.int64) for name in _COUNTERS])
 
 class Settings(NamedTuple):
     width: int  # The span limit.
+    reach: int  # Past this position, only glue joins a word to others.
     pops: int  # For each cell.
     unary_pops: int  # For each step of a chain of unary rules.
     splits: int  # The most ways in which a prefix with three or more gaps may cover a span.

@@ -43,13 +43,13 @@ def learn_preparation(
     sample = _sample(side)
     spaceless = tokenizer == CHARACTERS or _is_spaceless(sample)
     with_capitals = sum(any(word != word.lower() for word in words) for words in sample)
-    suggested = CHARACTERS if spaceless else WORDS if looks_raw(sample) else NONE
+    tokenizer = tokenizer or (CHARACTERS if spaceless else WORDS if looks_raw(sample) else NONE)
     preparation = Preparation(
         lowercase=with_capitals <= _STRAY_CAPITALS * len(sample),
         dotted_i=20 * sum("ı" in "".join(words) for words in sample) > len(sample),
         spaceless=spaceless,
         function_tags=any(label != category(label, False) for label in side.labels),
-    ).with_tokenizer(tokenizer or suggested)
+    ).with_tokenizer(tokenizer)
     return _tokenized(side, preparation) if preparation.is_raw else (side, preparation)
 
 

@@ -73,6 +73,8 @@ def read_corpus(
     with reading(encoding, function_tags):
         if target is None or (_is_spreadsheet(source) and source == target):
             source, target = _both_sides(source, columns, header)
+        elif source == target == "-":
+            raise InputError("standard input can be only one side; or give both sides in one file")
         elif columns is not None or header is not None:
             raise InputError("columns and a header belong to one spreadsheet, not to two sides")
         return _read_sides(source, target, source_format, target_format)
@@ -219,7 +221,8 @@ def _both_sides(
     is_joined = 2 * sum(_SEPARATOR in line for line in lines) >= sum(map(bool, lines))
     if _is_spreadsheet(pairs) or columns or (has_tabs and not is_joined):
         is_tsv = has_tabs and format_suffix(name) != ".csv"
-        return read_columns(lines, name, is_tsv, columns, header)
+        rows = read_columns(lines, name, is_tsv, columns, header).values()
+        return [source for source, _ in rows], [target for _, target in rows]
     return _Stream(_halves(lines, name, False)), _Stream(_halves(lines, name, True))
 
 

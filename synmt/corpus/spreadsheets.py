@@ -21,6 +21,7 @@ _HEADING = re.compile(
 )
 _TARGET_THEN_SOURCE = re.compile(r"(target|tgt|trg)([ _-].*)?\t(source|src)([ _-].*)?", re.I)
 _NUMBERING = re.compile(r"[-\d.,:/ ]*")
+_NUMBERING_HEADING = re.compile(r"id|no\.?|nr\.?|#|index|line|row", re.IGNORECASE)
 _TITLE_ROWS = 10
 
 _logger = logging.getLogger(__name__)
@@ -39,16 +40,21 @@ class _Row(NamedTuple):
 
 
 def read_columns(
-    lines: list[str], name: str, is_tsv: bool, columns: Columns | None, header: bool | None
-) -> tuple[list[str], list[str]]:
-    """The source and target cells. Blank rows, and titles above a header, are skipped."""
+    lines: list[str],
+    name: str,
+    is_tsv: bool,
+    columns: Columns | None = None,
+    header: bool | None = None,
+    of_sentences: bool = True,
+) -> dict[int, tuple[str, str]]:
+    """Each row's source and target, by line. Blank rows, and titles above a header, are skipped."""
     rows = _tab_rows(lines, name) if is_tsv else _csv_rows(lines, name)
     top = next((place for place, row in enumerate(rows[:_TITLE_ROWS]) if row.filled > 1), 0)
     if not rows:
         raise InputError(f"{name} is empty")
     if header is None:
         is_named = any(not str(column).isdecimal() for column in columns or ())
-        header = is_named or _is_header(rows[top], rows[top + 1 :])
+        header = is_named or _is_header(rows[top], rows[top + 1 :] if of_sentences else [])
         if header and not is_named:
             _logger.info(f"Line {rows[top].line} of {name} is taken for a header.")
     headings, body = (rows[top].cells, rows[top + 1 :]) if header else ((), rows)
@@ -63,7 +69,7 @@ def read_columns(
         chosen = [_column(column, headings, width, name) for column in columns]
     if len(chosen) != 2:
         raise InputError(f"expected a source and a target column, not {len(chosen)} columns")
-    return [row.cell(chosen[0]) for row in body], [row.cell(chosen[1]) for row in body]
+    return {row.line: (row.cell(chosen[0]), row.cell(chosen[1])) for row in body}
 
 
 def _rows(lines: list[str], name: str, delimiter: str, quoted: bool = True) -> list[_Row]:
@@ -127,13 +133,13 @@ def _is_header(row: _Row, below: list[_Row]) -> bool:
 def _text_columns(rows: list[_Row], headings: Sequence[str], width: int, name: str) -> list[int]:
     """The two columns that are neither blank nor numbering, the source first."""
     columns = list(range(width))
-    if width > 2:
+    if width > 2 or (headings and _NUMBERING_HEADING.fullmatch(headings[0])):
         columns = [c for c in columns if not all(_NUMBERING.fullmatch(row.cell(c)) for row in rows)]
     if len(columns) < 2:
-        raise InputError(f"{name} needs two columns, with tabs, commas or semicolons between them")
+        raise InputError(f"{name} needs two columns of text, between tabs, commas or semicolons")
     if len(columns) > 2:
         names = f" ({', '.join(headings)})" if headings else ""
-        raise InputError(f"{name} has {width} columns{names}; choose two by --columns")
+        raise InputError(f"{name} has {width} columns{names}; keep two, or choose by --columns")
     if _TARGET_THEN_SOURCE.fullmatch("\t".join(headings[c] for c in columns if c < len(headings))):
         columns.reverse()
     return columns

@@ -42,9 +42,14 @@ def explaining_nltk(corpus: object) -> Iterator[None]:
             f"NLTK refuses to read {name or 'its corpus'}: {' '.join(str(error).split())}; make a "
             "plain copy that only you can write, in a folder on nltk.data.path such as ~/nltk_data"
         ) from None
-    except LookupError:
+    except LookupError as error:
         if not name:
             raise
+        if mend := re.search("chmod go-w .*", str(error)):
+            raise InputError(
+                f"NLTK refuses to read {name} from a folder that other accounts can write; make a "
+                f"plain copy of it in ~/nltk_data/corpora, or run: {mend[0]}"
+            ) from None
         raise InputError(
             f"NLTK's corpus {name} is not installed; run: python -m nltk.downloader {name}"
         ) from None

@@ -1,6 +1,5 @@
 """Reads a user's corrections: written rules, or a list of words and their translations."""
 
-import csv
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from synmt.corpus.spreadsheets import read_columns
 from synmt.corpus.trees import Parse, parse_of
 from synmt.grammar.inversion import inverted_table, nonlinear_rules
 from synmt.grammar.labels import ANY
@@ -23,30 +23,34 @@ from synmt.runtime.files import PathLike, format_suffix, read_lines
 Corrections = PathLike | Mapping[str, str] | Iterable[str | Rule | tuple[str, str]]
 
 _RULE = re.compile(r"\s*[^\s]+?\s*(->|→).*\|\|\|")
-_QUOTED = re.compile(r'"([^"]|"")+"')  # As spreadsheets write a cell.
-_COMMENT = re.compile(r"\s*#(\s|#|[^\t]*$)")
+_REMARK = re.compile(r"\s*#(\s|#|[^\t]*$)|[\s,;]*$")  # A comment, or a blank row.
 
 
 def read_corrections(corrections: Corrections) -> list[Rule]:
     """A word list's entries get the label `ANY`: the model will choose theirs."""
     name, suffix = "the corrections", ""
-    entries: Iterable[Any]
+    entries: list[Any]
     if isinstance(corrections, str | os.PathLike):
         name, suffix = str(corrections), format_suffix(corrections)
-        entries = read_lines(corrections)
+        entries = list(read_lines(corrections))
     else:
-        entries = corrections.items() if isinstance(corrections, Mapping) else corrections
+        entries = list(corrections.items() if isinstance(corrections, Mapping) else corrections)
+    entries = ["" if isinstance(e, str) and _REMARK.match(e) else e for e in entries]
+    sheet = [entry if _is_row(entry, suffix) else "" for entry in entries]
+    rows = read_columns(sheet, name, suffix != ".csv", of_sentences=False) if any(sheet) else {}
     rules = []
     for number, entry in enumerate(entries, 1):
-        if isinstance(entry, str) and (_COMMENT.match(entry) or not entry.strip(" \t,;\r\n")):
+        if entry == "" or (sheet[number - 1] and number not in rows):
             continue
+        entry = rows.get(number, entry)
         if isinstance(entry, str) and (suffix == ".scfg" or _RULE.match(entry)):
             entry = parse_rule(entry, name, number, reserved=[ANY])
+        elif isinstance(entry, str):
+            entry = entry.split("|||" if "|||" in entry else None)
         try:
-            if not isinstance(entry, Rule):
-                entry = _entry(_columns(entry, suffix) if isinstance(entry, str) else entry)
+            entry = entry if isinstance(entry, Rule) else _entry(entry)
             rules.append(prepared(entry, parse_of, parse_of))
-        except (InputError, csv.Error) as error:
+        except InputError as error:
             raise InputError.at(name, number, error) from None
     return rules
 
@@ -66,20 +70,16 @@ def inverted_corrections(lines: list[str]) -> list[str]:
     return updated([], list(inverted_table(table.select(rules)))) if len(rules) else []
 
 
-def _columns(line: str, suffix: str) -> list[str]:
-    if "|||" in line:
-        return line.split("|||")
-    if suffix != ".csv":
-        cells = line.rstrip().split("\t" if "\t" in line else None)
-        return [next(csv.reader([cell]))[0] if _QUOTED.fullmatch(cell) else cell for cell in cells]
-    rows = (next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in ";,\t")
-    fitting = [row for row in rows if len(row) > 1 and not any(map(str.strip, row[2:]))]
-    return fitting[0][:2] if len(fitting) == 1 else []
+def _is_row(entry: object, suffix: str) -> bool:
+    """Whether an entry is a line of a spreadsheet."""
+    if not isinstance(entry, str) or "|||" in entry or suffix == ".scfg":
+        return False
+    return suffix == ".csv" or "\t" in entry.strip()
 
 
 def _entry(columns: Any) -> Rule:
     if len(columns) != 2 or not all(isinstance(c, str) and c.strip() for c in columns):
-        raise InputError("expected a rule, or words and their translation with a tab between")
+        raise InputError("expected a rule, or words, a tab or a new cell, and their translation")
     return Rule(ANY, (columns[0],), (columns[1],))
 
 

@@ -77,7 +77,7 @@ def count_partition(
     stays = kept[pair_of]
     order, opens_pair, opens_rule = order[stays], opens_pair[stays], opens_rule[stays]
     rules, bounds = order[opens_rule], np.append(np.flatnonzero(opens_rule), len(order))
-    links, *fragments, witnesses = _payloads(text, spans, order, bounds)
+    links, source_trees, target_trees, witnesses = _payloads(text, spans, order, bounds)
     opens = opens_pair[opens_rule]
     earliest = rules == np.minimum.reduceat(rules, np.flatnonzero(opens))[run_ids(opens)]
     turns = run_ids(opens_pair) * 9 + cuts["orientation"][order] if job.phrases else order[:0]
@@ -86,7 +86,8 @@ def count_partition(
         (np.cumsum(is_kept, dtype=np.int32) - 1)[targets.ids[rules]],
         signatures.select(rules),
         links,
-        *fragments,
+        source_trees,
+        target_trees,
         np.diff(bounds).astype(np.float32),
         witnesses,
         run_ids(opens),
@@ -94,7 +95,8 @@ def count_partition(
         pairs.source_totals[kept],
         lexical_scores(
             lexicon,
-            *(Pooled(pool, ids[firsts[kept]]) for pool, ids in (sources, targets)),
+            Pooled(sources.pool, sources.ids[firsts[kept]]),
+            Pooled(targets.pool, targets.ids[firsts[kept]]),
             Pooled(links.pool, links.ids[earliest]),
         ),
         np.bincount(turns, minlength=9 * opens.sum() * job.phrases).astype(np.int32).reshape(-1, 9),

@@ -37,7 +37,7 @@ def with_trees(side: Side, treebank: Any, threads: int | None) -> tuple[Side, Pc
         parser = treebank.pcfg
     elif hasattr(treebank, "parse_one") or callable(treebank):
         lines = track(range(len(side)), "Parsing")
-        return Side.of([parsed_by(treebank, side.words(line)) for line in lines]), None
+        return Side.of(parsed_by(treebank, side.words(line)) for line in lines), None
     else:
         parser = staged("parser", Pcfg, Pcfg.train, read_side(treebank), threads=threads)
     return staged("parses", Side, Pcfg.annotate, parser, side, threads=threads), parser

@@ -144,9 +144,7 @@ def _tuned_weights(
 def _report_unlinked_pairs(corpus: Corpus, link_counts: Array) -> None:
     sizes = corpus.source.sentences.lengths * corpus.target.sentences.lengths
     if len(unlinked := np.flatnonzero((link_counts == 0) & (sizes > 0))):
-        _logger.warning(
-            "Left out %d pairs with no links, the first at line %d.", len(unlinked), unlinked[0] + 1
-        )
+        _report_left_out(unlinked, "no links")
 
 
 def _report_empty_pairs(corpus: Corpus) -> None:
@@ -154,8 +152,9 @@ def _report_empty_pairs(corpus: Corpus) -> None:
     if len(empty) == len(corpus):
         raise InputError("the corpus has no pair with words on both sides")
     if len(empty):
-        _logger.warning(
-            "Left out %d pairs with an empty side or a failed parse, the first at line %d.",
-            len(empty),
-            empty[0] + 1,
-        )
+        _report_left_out(empty, "an empty side or a failed parse")
+
+
+def _report_left_out(pairs: Array, cause: str) -> None:
+    noun, first = ("pair", "") if len(pairs) == 1 else ("pairs", "the first ")
+    _logger.warning(f"Left out {len(pairs):,} {noun} with {cause}, {first}at line {pairs[0] + 1}.")

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
 from itertools import pairwise
 from queue import SimpleQueue
 from typing import TypeVar
@@ -46,7 +45,7 @@ def ordered_map(
     threads = thread_count(threads)
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from in_order(partial(pool.submit, function), items, threads * ahead)
+        yield from in_order(lambda item: pool.submit(function, item), items, threads * ahead)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

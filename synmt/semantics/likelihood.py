@@ -62,8 +62,8 @@ def fit_scores(
                 for forest, counts in zip(examples[index], (wanted, expected), strict=True):
                     _add_uses(forest, factors, np.zeros((2, forest.heads[-1] + 2)), counts)
             uses += wanted
-            gradient = np.bincount(rows.values, (wanted - expected)[owners] * matrix.values)
-            gradient = gradient - decay * _BATCH / len(examples) * weights
+            surplus = np.bincount(rows.values, (wanted - expected)[owners] * matrix.values)
+            gradient = surplus - decay * _BATCH / len(examples) * weights
             squares += gradient**2
             weights += _RATE * gradient / np.sqrt(squares)
     return Fit(matrix.dot(weights), uses[: len(features)])
