@@ -124,3 +124,9 @@ def test_any_function_can_stand_in_for_the_parser(treebank):
     assert set(grammar.table.tree_labels) == {"TOP", "W"}
     words = ["she", "is", "a", "student"]
     assert synmt.decode(grammar, words, parser=flat).source_tree == flat(words)
+
+
+def test_a_treebanks_own_stray_x_brings_no_catch_all_rules(treebank):
+    trees = [pair.target_tree for pair in treebank[:60]] + ["(X (N kore) (P ha))"]
+    corpus = synmt.read_corpus([pair.source for pair in treebank[:60]] + ["this"], trees)
+    assert not len(synmt.train(corpus, style="string-to-tree").rules(label="X"))

@@ -13,6 +13,7 @@ from synmt.induction.extraction import extract_rules
 from synmt.induction.phrases import AlignedText
 from synmt.induction.styles import (
     DISTORTION_LIMIT,
+    PARSED_SPAN,
     PHRASE,
     PHRASE_TABLE_LIMIT,
     TABLE_LIMIT,
@@ -26,6 +27,7 @@ from synmt.runtime.errors import InputError
 from synmt.runtime.memory import release_memory
 
 _OPEN_CLASS_SHARE = 0.02  # Of the words seen once.
+_STRAY_SHARE = 0.02  # Of a treebank's nodes. Penn's own rare X is a catch-all too.
 
 
 def build_model(
@@ -54,7 +56,7 @@ def build_model(
             table_limit=PHRASE_TABLE_LIMIT,
             distortion_limit=DISTORTION_LIMIT,
         )
-    if style.target_trees and not strict:
+    if style.target_trees and not strict and _share_of(CATCH_ALL, corpus.target) < _STRAY_SHARE:
         table = _without_catch_all(table)
     unknown = _open_classes(table) if strict or style.target_trees else [CATCH_ALL]
     frame = glue_rules(dict.fromkeys([*table.labels, *unknown]) if strict else [ANY])
@@ -69,7 +71,7 @@ def build_model(
         table_limit=TABLE_LIMIT,
         style=style.name,
         strict=strict,
-        span_limit=limits.source_span,
+        span_limit=max(limits.source_span, PARSED_SPAN * style.target_trees),
         target_root=wrapper,
         root_labels=roots,
     )
@@ -80,7 +82,12 @@ def _without_catch_all(table: RuleTable) -> RuleTable:
     unnamed = np.array([target_label(label) == CATCH_ALL for label in table.labels])
     pool, ids = table.signatures
     kept = np.flatnonzero((pool.sums(unnamed[pool.values]) == 0)[ids])
-    return table.select(kept) if len(kept) and CATCH_ALL not in table.tree_labels else table
+    return table.select(kept) if len(kept) else table
+
+
+def _share_of(label: str, side: Side) -> float:
+    is_it = np.array([name == label for name in side.labels])
+    return float(is_it[side.nodes.values[:, LABEL]].mean())
 
 
 def _open_classes(table: RuleTable) -> list[str]:

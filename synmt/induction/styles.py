@@ -42,6 +42,7 @@ SOFT_LIMITS = Limits(source_span=15, target_span=30, symbols=5, gaps=2, loose=Tr
 STRICT_LIMITS = Limits(source_span=40, target_span=80, symbols=5, gaps=2, strict=True)
 MINIMAL_LIMITS = SOFT_LIMITS._replace(symbols=0, gaps=0, loose=False, strict=True)
 PHRASE_LIMITS = Limits(source_span=7, target_span=7, symbols=7, gaps=0, loose=True)
+PARSED_SPAN = 20  # Where the output is to be one parse, rules apply to spans this long.
 TABLE_LIMIT, PHRASE_TABLE_LIMIT = 50, 20
 DISTORTION_LIMIT = 10  # The usual 6 costs English-Japanese three points of BLEU.
 
