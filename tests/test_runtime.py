@@ -5,6 +5,7 @@ import itertools
 import threading
 from random import Random
 
+import numba
 import numpy as np
 import oracles
 import pytest
@@ -98,3 +99,8 @@ def test_an_impossible_output_is_refused_by_its_own_name(tmp_path):
         check_writable(tmp_path / "file" / "out")
     with pytest.raises(OSError, match=tmp_path.name):
         write_lines(tmp_path, ["a"])
+
+
+def test_other_programs_kernels_still_compile(monkeypatch):
+    monkeypatch.setattr("synmt.runtime.jit._CompileNotice.given", False)
+    assert numba.njit(eval("lambda n: n + 1", {}))(1) == 2

@@ -71,7 +71,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.given and compilation.data["dispatcher"].__module__.startswith("synmt."):
+        module = compilation.data["dispatcher"].__module__ or ""  # Generated code has none.
+        if not self.given and module.startswith("synmt."):
             self.given = True
             logging.getLogger(__name__).info("Compiling kernels; later runs will reuse them.")
 
