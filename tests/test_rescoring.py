@@ -29,7 +29,7 @@ def rescored(trained, treebank, links):
 
 def test_a_context_reads_backwards_and_lists_what_is_untranslated():
     source, target = Ragged.of([[10, 11, 12]]), Ragged.of([[20, 21]])
-    rows = contexts(target, source, Ragged.of([[(0, 1), (2, 0)]], PAIR), 1).tolist()
+    rows = contexts(target, source, Ragged.of([[(0, 1), (2, 0)]], PAIR), 1, -1).tolist()
     assert [row[0] for row in rows] == [21, 20, END]
     assert rows[2][1 : 1 + HISTORY] == [20, 21, BEGIN, BEGIN]
     assert rows[1][1 + HISTORY : 1 + PLACED] == [12, 11, 10, END, END]
@@ -40,7 +40,7 @@ def test_a_context_reads_backwards_and_lists_what_is_untranslated():
 def test_a_network_learns_a_word_table_and_normalises_itself(monkeypatch):
     monkeypatch.setattr(learning, "SAMPLES", 20)
     words = Ragged.of(np.random.default_rng(0).integers(3, 40, (2000, 4)).tolist())
-    rows = contexts(words, words, Ragged.of([[(k, k) for k in range(4)]] * 2000, PAIR), 1)
+    rows = contexts(words, words, Ragged.of([[(k, k) for k in range(4)]] * 2000, PAIR), 1, 1)
     learner = learning.Learner(rows[500:], 40, 40, steps=300, seed=0)
     learner.advance(300)
     network = learner.network
@@ -92,7 +92,7 @@ def test_a_saved_rescorer_scores_alike(rescored, tmp_path):
 
 def test_training_is_the_same_on_one_thread_and_two(treebank, links):
     one, two = (synmt.Rescorer.train(treebank[:100], links[:100], threads=n) for n in (1, 2))
-    for first, second in zip(one.target.network, two.target.network, strict=True):
+    for first, second in zip(one.target.forward, two.target.forward, strict=True):
         assert np.array_equal(first, second)
 
 

@@ -2,7 +2,6 @@
 
 It sees the words before, a window on the other side around the last link, and the other side's
 words that nothing has translated yet. So it judges word choice, word order and omissions alike.
-Both sides are read backwards, which adds more to a language model that reads forwards.
 """
 
 import numpy as np
@@ -21,18 +20,22 @@ _REACH = 24  # How far from the last link an untranslated word is looked for.
 
 
 @kernel
-def contexts(predicted: Ragged, given: Ragged, links: Ragged, side: int) -> Array:
-    """A row for each word of `predicted` and each sentence's end. `side` is its column of links."""
+def contexts(predicted: Ragged, given: Ragged, links: Ragged, side: int, step: int) -> Array:
+    """A row for each word of `predicted` and each sentence's end.
+
+    `side` is its column of links. Both sentences are read forwards, or with a `step` of -1 back.
+    """
     rows = np.empty((len(predicted.values) + len(predicted.offsets) - 1, COLUMNS), np.int32)
     rows.fill(NO_WORD)
     for sentence in range(len(predicted.offsets) - 1):
-        words, others = row_of(predicted, sentence)[::-1], row_of(given, sentence)[::-1]
+        words, others = row_of(predicted, sentence)[::step], row_of(given, sentence)[::step]
         totals, counts = np.zeros(len(words), np.int64), np.zeros(len(words), np.int64)
         translated_at = np.empty(len(others), np.int64)
         translated_at.fill(len(words))
         for link in range(links.offsets[sentence], links.offsets[sentence + 1]):
-            place = len(words) - 1 - links.values[link, side]
-            other = len(others) - 1 - links.values[link, 1 - side]
+            place, other = links.values[link, side], links.values[link, 1 - side]
+            if step < 0:
+                place, other = len(words) - 1 - place, len(others) - 1 - other
             totals[place] += other
             counts[place] += 1
             translated_at[other] = min(translated_at[other], place)

@@ -1,5 +1,6 @@
-"""What reranks translations: a network for each side given the other, and bilingual n-grams."""
+"""What reranks translations: networks for each side given the other, and bilingual n-grams."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,11 +22,12 @@ FEATURES = "network_source_given_target", "network_target_given_source", "biling
 
 MOST_WORDS = 30_000  # A side's commonest. The rest, and those seen once, are all one word.
 MOST_TOKENS = 4_000_000  # A larger corpus is sampled.
-MOST_EPOCHS, USUAL_STEPS = 8, 8000  # Training is at least one epoch.
+MOST_EPOCHS, USUAL_STEPS = 8, 6000  # Training is at least one epoch.
 _BILINGUAL_PAIRS = 100_000
 _HELD_OUT = 50  # One pair in this many measures a word's typical score.
 _STEPS_A_TURN = 50
 _ROWS_A_CALL = 2048
+_WAYS = -1, 1  # To step through a sentence.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +35,21 @@ class Direction:
     """Predicts one side."""
 
     ids: Array  # For each word of that side's vocabulary, the networks' id.
-    network: Network
-    typical: float  # Taken from each word's score, so that rescoring favours no length.
+    backward: Network
+    forward: Network
+    typical: float = 0.0  # Taken from each word's score, so that rescoring favours no length.
+
+    def scores(self, texts: Sequence[Ragged], links: Ragged, side: int) -> Array:
+        """Each sentence's log probability: the mean of the two readings'."""
+        starts = texts[side].offsets[:-1] + np.arange(links.size)
+        total = np.zeros(links.size)
+        for network, step in zip((self.backward, self.forward), _WAYS, strict=True):
+            distinct = Interner()  # Translations of one sentence share most of their contexts.
+            rows = contexts(texts[side], texts[1 - side], links, side, step)
+            which = distinct.add(Ragged(rows.ravel(), np.arange(0, rows.size + 1, COLUMNS)))
+            scores = _score(network, distinct.rows.values.reshape(-1, COLUMNS))
+            total += np.add.reduceat(scores[which] - self.typical, starts)
+        return total / len(_WAYS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,30 +78,27 @@ class Rescorer:
         ]
         sizes = [int(each.max()) + 1 for each in ids]
 
-        def rows(pairs: Array, side: int) -> Array:
-            texts = [
-                _renumbered(each.sentences.take(pairs), known)
-                for each, known in zip(sides, ids, strict=True)
-            ]
-            return contexts(texts[side], texts[1 - side], links.take(pairs), side)
+        def texts(pairs: Array) -> list[Ragged]:
+            parts = (side.sentences.take(pairs) for side in sides)
+            return list(map(_renumbered, parts, ids))
 
         batches = max(int(each[rest].sum()) for each in lengths) // BATCH + 1
         steps = int(np.clip(USUAL_STEPS, batches, MOST_EPOCHS * batches))
-        learners = [
-            Learner(rows(rest, side), sizes[side], sizes[1 - side], steps, seed + side)
-            for side in (0, 1)
-        ]
-        with one_blas_thread():
-            for _ in track(range(0, steps, _STEPS_A_TURN), "Training the rescorer"):
-                list(ordered_map(lambda learner: learner.advance(_STEPS_A_TURN), learners, threads))
-        source, target = (
-            Direction(
-                ids[side],
-                learner.network,
-                float(_score(learner.network, rows(held_out, side)).mean()),
-            )
-            for side, learner in enumerate(learners)
-        )
+
+        def direction(side: int) -> Direction:
+            seen, learners = texts(rest), []
+            for step in _WAYS:
+                rows = contexts(seen[side], seen[1 - side], links.take(rest), side, step)
+                own_seed = 4 * seed + 2 * side + len(learners)
+                learners.append(Learner(rows, sizes[side], sizes[1 - side], steps, own_seed))
+            with one_blas_thread():
+                for _ in track(range(0, steps, _STEPS_A_TURN), "Training the rescorer"):
+                    list(ordered_map(lambda each: each.advance(_STEPS_A_TURN), learners, threads))
+            raw = Direction(ids[side], learners[0].network, learners[1].network)
+            total = raw.scores(texts(held_out), links.take(held_out), side).sum()
+            return replace(raw, typical=float(total / (lengths[side][held_out] + 1).sum()))
+
+        source, target = direction(0), direction(1)
         some = order[:_BILINGUAL_PAIRS]
         models = _bilingual(corpus.select(some), ids, links.take(some), threads)
         return cls(source, target, *models)
@@ -100,14 +112,7 @@ class Rescorer:
         """
         copies = Ragged(np.tile(source, outputs.size), np.arange(outputs.size + 1) * len(source))
         texts = _renumbered(copies, self.source.ids), _renumbered(outputs, self.target.ids)
-        columns = []
-        for side, direction in enumerate((self.source, self.target)):
-            distinct = Interner()  # Translations of one sentence share most of their contexts.
-            rows = contexts(texts[side], texts[1 - side], links, side)
-            which = distinct.add(Ragged(rows.ravel(), np.arange(0, rows.size + 1, COLUMNS)))
-            scores = _score(direction.network, distinct.rows.values.reshape(-1, COLUMNS))
-            starts = texts[side].offsets[:-1] + np.arange(outputs.size)
-            columns.append(np.add.reduceat(scores[which] - direction.typical, starts))
+        columns = self.source.scores(texts, links, 0), self.target.scores(texts, links, 1)
         model = self.syntactic if self.syntactic and len(tree) else self.plain
         words, nodes = texts[0].row(0), tree if model.labels else tree[:0]
         return np.stack([*columns, model.score(words, nodes, labels, texts[1], links)], axis=1)
