@@ -11,7 +11,7 @@ from synmt.rescoring import learning
 from synmt.rescoring.bilingual import BilingualModel
 from synmt.rescoring.contexts import HISTORY, NO_WORD, PLACED, contexts
 from synmt.rescoring.model import FEATURES
-from synmt.rescoring.network import forward
+from synmt.rescoring.network import forward, shared_hidden
 from synmt.runtime.arrays import Ragged
 
 PAIR = np.dtype((np.int32, 2))
@@ -44,6 +44,7 @@ def test_a_network_learns_a_word_table_and_normalises_itself(monkeypatch):
     learner = learning.Learner(rows[500:], 40, 40, steps=300, seed=0)
     learner.advance(300)
     network = learner.network
+    assert shared_hidden(network, rows) == pytest.approx(forward(network, rows)[1], abs=1e-4)
     logits = forward(network, rows[:500])[1] @ network.outputs.T + network.priors
     assert (logits.argmax(axis=1) == rows[:500, 0]).mean() > 0.95
     assert abs(np.log(np.exp(logits).sum(axis=1)).mean()) < 0.5

@@ -10,7 +10,7 @@ from synmt.corpus.parallel import Corpus, Side
 from synmt.corpus.vocabulary import RESERVED, UNKNOWN
 from synmt.rescoring.bilingual import BilingualModel
 from synmt.rescoring.contexts import COLUMNS, contexts
-from synmt.rescoring.network import Network, forward, word_scores
+from synmt.rescoring.network import Network, shared_hidden, word_scores
 from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.blas import one_blas_thread
 from synmt.runtime.errors import InputError
@@ -147,5 +147,5 @@ def _renumbered(text: Ragged, ids: Array) -> Ragged:
 def _score(network: Network, rows: Array) -> Array:
     parts = (rows[start : start + _ROWS_A_CALL] for start in range(0, len(rows), _ROWS_A_CALL))
     with one_blas_thread():
-        scores = [word_scores(network, forward(network, part)[1], part) for part in parts]
+        scores = [word_scores(network, shared_hidden(network, part), part) for part in parts]
     return np.concatenate(scores, dtype=np.float64)

@@ -40,14 +40,57 @@ def _embed(network: Network, rows: Array, inputs: Array) -> None:
 
 
 def forward(network: Network, rows: Array) -> tuple[Array, Array]:
-    """The input and hidden layers for some contexts. Hidden unit 0 is the outputs' bias."""
+    """The input and hidden layers for some contexts."""
     slots = np.zeros((len(rows), PLACED + 1, network.embeddings.shape[1]), np.float32)
     _embed(network, rows, slots)
     inputs = slots.reshape(len(rows), -1)
-    hidden = inputs @ network.hidden
+    return inputs, _activated(inputs @ network.hidden)
+
+
+def shared_hidden(network: Network, rows: Array) -> Array:
+    """The hidden layer alone, for contexts with few words among them: each is multiplied once."""
+    size, width = network.embeddings.shape
+    keys = np.empty((len(rows), rows.shape[1] - 1), np.int32)
+    _fill_keys(network, rows, keys)
+    distinct, which = np.unique(keys.ravel(), return_inverse=True)
+    bounds = np.searchsorted(distinct, np.arange(PLACED + 2) * size).tolist()
+    vectors = network.embeddings[distinct % size]
+    parts = np.zeros((len(distinct), network.hidden.shape[1]), np.float32)
+    for weights, start, stop in zip(
+        network.hidden.reshape(PLACED + 1, width, -1), bounds, bounds[1:], strict=False
+    ):
+        np.matmul(vectors[start:stop], weights, out=parts[start:stop])
+    hidden = np.zeros((len(rows), parts.shape[1]), np.float32)
+    _add_parts(parts, which.reshape(keys.shape), bounds[0], hidden)
+    return _activated(hidden)
+
+
+@lean
+def _fill_keys(network: Network, rows: Array, keys: Array) -> None:
+    """A key for each word in its slot."""
+    for index in range(len(rows)):
+        for column in range(1, rows.shape[1]):
+            word, slot = rows[index, column], min(column - 1, PLACED)
+            key = slot * len(network.embeddings) + embedding_row(network, column, word)
+            keys[index, column - 1] = NO_WORD if word == NO_WORD else key
+
+
+@lean
+def _add_parts(parts: Array, which: Array, first: int, totals: Array) -> None:
+    for index in range(len(which)):
+        total = totals[index]
+        for chosen in which[index]:
+            if chosen >= first:
+                part = parts[chosen]
+                for k in range(len(total)):
+                    total[k] += part[k]
+
+
+def _activated(hidden: Array) -> Array:
+    """Unit 0 is the outputs' bias."""
     np.maximum(hidden, 0, out=hidden)
     hidden[:, 0] = 1
-    return inputs, hidden
+    return hidden
 
 
 def word_scores(network: Network, hidden: Array, rows: Array) -> Array:
