@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from synmt.pipeline import training
 from synmt.rescoring import learning
 from synmt.rescoring.bilingual import BilingualModel
 from synmt.rescoring.contexts import HISTORY, NO_WORD, PLACED, contexts
-from synmt.rescoring.model import FEATURES
+from synmt.rescoring.model import SCORES
 from synmt.rescoring.network import forward, shared_hidden
 from synmt.runtime.arrays import Ragged
 
@@ -80,9 +82,22 @@ def test_rescored_lists_are_sorted_and_add_up(rescored, sentence):
     assert scores == sorted(scores, reverse=True)
     assert str(results[0]) == str(synmt.decode(rescored, sentence))
     for result in results:
-        assert set(FEATURES) <= set(result.features)
+        assert set(SCORES) <= set(result.features)
         total = sum(rescored.weights.get(name, 0) * x for name, x in result.features.items())
         assert result.score == pytest.approx(total, abs=1e-4)
+
+
+def test_tuning_ranks_by_other_weights_than_it_searches_by(rescored, unseen):
+    poor = rescored.with_weights({"words": -4, "language_model": 0.1, SCORES[0]: -1})
+    tuned = synmt.tune(poor, unseen, rounds=2, beam=400)
+    shift, result = tuned.rescorer.reweighting, synmt.decode(tuned, "we saw a zebra")
+    extra = sum(shift.get(name, 0) * x for name, x in result.features.items())
+    assert result.features["reweighting"] == pytest.approx(extra) != 0
+    total = sum(tuned.weights.get(name, 0) * x for name, x in result.features.items())
+    assert result.score == pytest.approx(total, abs=1e-4)
+    searching = synmt.tune(replace(poor, rescorer=None), unseen, rounds=2, beam=400)
+    assert all(tuned.weights[n] == w for n, w in searching.weights.items() if n not in SCORES)
+    assert synmt.evaluate(tuned, unseen).bleu > synmt.evaluate(poor, unseen).bleu
 
 
 def test_a_saved_rescorer_scores_alike(rescored, tmp_path):

@@ -45,21 +45,26 @@ class ChartForest(TranslationForest):
             return super().kbest(n, distinct)
         found = kbest(self.graph, max(n, RESCORED), distinct)
         weights = [self.model.weight_of(name) for name in RESCORER_FEATURES]
-        found = found._replace(scores=found.scores + (self._rescore(found) * weights).sum(axis=1))
+        gains = (self._rescore(found, super().features(found)) * weights).sum(axis=1)
+        found = found._replace(scores=found.scores + gains)
         return self.translations(found.take(np.argsort(-found.scores, kind="stable")[:n]))
 
     def features(self, found: Derivations) -> FeatureRows:
+        searched = super().features(found)
         if not self.model.rescorer:
-            return super().features(found)
+            return searched
         ids = [self.model.feature_ids[name] for name in RESCORER_FEATURES]
-        return super().features(found).beside(ids, self._rescore(found))
+        return searched.beside(ids, self._rescore(found, searched))
 
-    def _rescore(self, found: Derivations) -> Array:
-        assert self.model.rescorer
+    def _rescore(self, found: Derivations, searched: FeatureRows) -> Array:
+        rescorer = self.model.rescorer
+        assert rescorer
         source = self.model.table.source_vocabulary.encode(self.source.words)
         links = derivation_links(self.graph, found, self.model.table)
         tree, labels = self.evidence.first_tree, self.evidence.labels
-        return self.model.rescorer.features(source, tree, labels, found.words, links)
+        shift = np.array([rescorer.reweighting.get(name, 0.0) for name in self.model.feature_names])
+        scores = rescorer.scores(source, tree, labels, found.words, links)
+        return np.column_stack([scores, searched.dot(shift)])
 
     def step_features(self, steps: Ragged) -> dict[str, Array]:
         graph, states = self.graph, self.model.states

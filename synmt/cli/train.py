@@ -151,6 +151,7 @@ def tune(
 ) -> None:
     """Choose a model's weights for BLEU on a development set, and print them."""
     import synmt
+    from synmt.pipeline.tuning import Tuned
     from synmt.runtime.storage import check_destination
 
     untuned = synmt.load(model)
@@ -166,7 +167,7 @@ def tune(
         beam=beam,
         threads=threads,
     )
-    tuned = untuned.with_weights(tuned.weights)
+    tuned = Tuned.of(tuned).applied_to(untuned)
     tuned.save(output or model, keep_corpus=tuned.corpus is not None)
     for name, weight in tuned.weights.items():
         print(f"{name} {weight:.6g}")

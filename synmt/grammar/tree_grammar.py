@@ -34,7 +34,7 @@ from synmt.grammar.table import RuleTable
 from synmt.lm.model import LanguageModel
 from synmt.parser.model import Pcfg
 from synmt.rescoring.model import FEATURES as RESCORER_FEATURES
-from synmt.rescoring.model import Rescorer
+from synmt.rescoring.model import REWEIGHTING, SCORES, Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.files import PathLike, read_lines
@@ -132,7 +132,7 @@ class TreeGrammar(RuleModel):
 
     def with_rescorer(self, rescorer: Rescorer) -> "TreeGrammar":
         """A grammar that reranks by networks learnt from its own corpus. Tune it afterwards."""
-        weights = self.weights | dict.fromkeys(RESCORER_FEATURES, _RESCORER_WEIGHT)
+        weights = self.weights | dict.fromkeys(SCORES, _RESCORER_WEIGHT) | {REWEIGHTING: 1.0}
         return replace(self, rescorer=rescorer, weights=weights)
 
     def inverted(self, language_model: LanguageModel | None = None) -> "TreeGrammar":

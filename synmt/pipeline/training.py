@@ -25,6 +25,7 @@ from synmt.pipeline.editing import edit
 from synmt.pipeline.inducing import induce, ready_lm
 from synmt.pipeline.parsing import with_trees
 from synmt.pipeline.preparing import PreparedCorpus
+from synmt.pipeline.tuning import Tuned
 from synmt.rescoring.model import Rescorer
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
@@ -122,23 +123,21 @@ def train(
             return model.with_rescorer(rescorer)
         return model
 
-    model, weights = rescoring(induced(*seen)), {}
+    model, tuned = rescoring(induced(*seen)), Tuned({}, {})
     if tune and dev is not None:
-        weights = staged("weights", dict, _tuned_weights, model, dev, int(seed), threads=threads)
+        tuned = staged("weights", Tuned, _tuned, model, dev, int(seed), threads=threads)
     if holds_out:
         del model, seen
         model = rescoring(induced(corpus, links))
-    return finished(model.with_weights(weights))
+    return finished(tuned.applied_to(model))
 
 
 def _rescorer(corpus: Corpus, links: Alignments, seed: int, threads: int | None) -> Rescorer:
     return Rescorer.train(corpus, links, seed=seed, threads=threads)
 
 
-def _tuned_weights(
-    model: RuleModel, dev: Corpus, seed: int, threads: int | None
-) -> dict[str, float]:
-    return tuning.tune(model, dev, seed=seed, threads=threads).weights
+def _tuned(model: RuleModel, dev: Corpus, seed: int, threads: int | None) -> Tuned:
+    return Tuned.of(tuning.tune(model, dev, seed=seed, threads=threads))
 
 
 def _report_unlinked_pairs(corpus: Corpus, link_counts: Array) -> None:

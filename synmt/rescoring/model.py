@@ -1,7 +1,7 @@
 """What reranks translations: networks for each side given the other, and bilingual n-grams."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,9 @@ from synmt.runtime.parallel import ordered_map
 from synmt.runtime.progress import track
 from synmt.runtime.tables import Interner
 
-FEATURES = "network_source_given_target", "network_target_given_source", "bilingual_ngrams"
+SCORES = "network_source_given_target", "network_target_given_source", "bilingual_ngrams"
+REWEIGHTING = "reweighting"
+FEATURES = *SCORES, REWEIGHTING
 
 MOST_WORDS = 30_000  # A side's commonest. The rest, and those seen once, are all one word.
 MOST_TOKENS = 4_000_000  # A larger corpus is sampled.
@@ -58,6 +60,9 @@ class Rescorer:
     target: Direction
     plain: BilingualModel
     syntactic: BilingualModel | None = None  # Takes its place where the input has a tree.
+    # What reranking adds to the other features' weights. Search, which cannot see the networks,
+    # finds better candidates under weights of its own.
+    reweighting: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def train(
@@ -86,7 +91,8 @@ class Rescorer:
         steps = int(np.clip(USUAL_STEPS, batches, MOST_EPOCHS * batches))
 
         def direction(side: int) -> Direction:
-            seen, learners = texts(rest), []
+            seen = texts(rest)
+            learners: list[Learner] = []
             for step in _WAYS:
                 rows = contexts(seen[side], seen[1 - side], links.take(rest), side, step)
                 own_seed = 4 * seed + 2 * side + len(learners)
@@ -100,13 +106,13 @@ class Rescorer:
 
         source, target = direction(0), direction(1)
         some = order[:_BILINGUAL_PAIRS]
-        models = _bilingual(corpus.select(some), ids, links.take(some), threads)
-        return cls(source, target, *models)
+        plain, *syntactic = _bilingual(corpus.select(some), ids, links.take(some), threads)
+        return cls(source, target, plain, syntactic[0] if syntactic else None)
 
-    def features(
+    def scores(
         self, source: Array, tree: Array, labels: list[str], outputs: Ragged, links: Ragged
     ) -> Array:
-        """A row of `FEATURES` for each translation of a sentence, from word ids and links.
+        """A row of `SCORES` for each translation of a sentence, from word ids and links.
 
         `tree` holds the source's nodes, if it has any, and `labels` their names.
         """

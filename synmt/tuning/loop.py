@@ -1,6 +1,5 @@
 """Decode, pool the n-best lists, optimise, and go round again."""
 
-import logging
 from collections.abc import Callable
 
 import numpy as np
@@ -19,8 +18,8 @@ DEFAULT_ROUNDS = 7
 
 def best_weights(
     decode: Callable[[Array], Candidates], weights: Array, optimizer: str, rounds: int, seed: int
-) -> Array:
-    """Of the weights that `decode` was tried with, the starting ones too, those of best BLEU."""
+) -> tuple[float, Array]:
+    """The best BLEU and its weights, of those that `decode` was tried with, the first too."""
     if optimizer not in OPTIMIZERS:
         raise InputError(f"unknown optimizer {optimizer!r}; choose from {', '.join(OPTIMIZERS)}")
     random = np.random.default_rng(seed)
@@ -31,9 +30,4 @@ def best_weights(
         if number < rounds:
             pool = pool.merged(found, len(weights)) if pool else found
             weights = OPTIMIZERS[optimizer](pool, weights, random)
-    score, weights = max(tried, key=lambda attempt: attempt[0])
-    logging.getLogger(__name__).info(
-        "Dev BLEU: %.2f untuned, %.2f tuned.", 100 * tried[0][0], 100 * score
-    )
-    logging.getLogger(__name__).debug("By round: %s", [round(100 * score, 2) for score, _ in tried])
-    return weights
+    return max(tried, key=lambda attempt: attempt[0])
