@@ -19,7 +19,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from timing import SYNMT, moses_pass, print_header, print_row, run, with_binary_lm
+from timing import SYNMT, for_moses2, moses_pass, print_header, print_row, run, with_binary_lm
 
 import synmt
 from synmt.runtime.files import read_lines, write_lines
@@ -102,7 +102,7 @@ def lmplz(work: Work) -> float | None:
 def moses2(work: Work) -> float | None:
     """On the exported rules that the test set needs, at the same beam, with no rescorer."""
     if shutil.which("moses2") and shutil.which("build_binary"):
-        ini = synmt.export_model(synmt.load(work / "small"), work / "moses", "moses")
+        ini = synmt.export_model(for_moses2(synmt.load(work / "small")), work / "moses", "moses")
         options = "-cube-pruning-pop-limit", 400, "-threads", 2
         done = moses_pass("moses2", with_binary_lm(ini), work / "test.src", *options)
         return done.loading + done.seconds

@@ -17,6 +17,7 @@ from moses_training import PHRASE_PROGRAMS, phrase_table
 from sacrebleu import corpus_bleu
 from timing import (
     Pass,
+    for_moses2,
     installed,
     moses_pass,
     print_header,
@@ -27,7 +28,6 @@ from timing import (
 )
 
 import synmt
-from synmt.grammar.model import LM_UNKNOWN
 from synmt.runtime.files import read_lines, write_lines
 
 CORPORA = {"tanaka": ("en", "ja"), "multi30k": ("en", "de")}
@@ -55,10 +55,7 @@ def compare(data: Path, source: str, target: str, work: Path, options: argparse.
         pairs, seconds = phrase_table([list(read_lines(file)) for file in files], work)
         print_row(["Moses", f"{pairs:,}", f"{seconds:.1f}"])
 
-    model = synmt.tune(model, part("dev"))
-    # Moses2 does not count the words that the language model lacks, which are passed through.
-    unknown = model.weights["pass_through"] + model.weights[LM_UNKNOWN]
-    model = model.with_weights({"pass_through": unknown, LM_UNKNOWN: 0})
+    model = for_moses2(synmt.tune(model, part("dev")))
     model.save(work / "model")
     text = data / f"test.{source}.gz"
     references = list(read_lines(data / f"test.{target}.gz"))

@@ -66,6 +66,12 @@ def print_header(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
+def for_moses2(model):
+    """Moses2 does not count the words that the language model lacks, which are passed through."""
+    unknown = model.weights["pass_through"] + model.weights["unknown_to_language_model"]
+    return model.with_weights({"pass_through": unknown, "unknown_to_language_model": 0})
+
+
 def with_binary_lm(ini: Path) -> Path:
     """Have an exported moses.ini use KenLM's fastest structure."""
     run("build_binary", "probing", ini.with_name("lm.arpa"), ini.with_name("lm.bin"))

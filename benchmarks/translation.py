@@ -14,12 +14,14 @@ from statistics import mean
 import synmt
 from synmt.grammar.filtering import usable_rules
 from synmt.grammar.labels import CATCH_ALL, target_label
+from synmt.pipeline.training import LARGE_ENOUGH
 
 SETS = {
     "Tanaka en-ja": ("tanaka", "en.trees", "ja", None),
     "Tanaka ja-en": ("tanaka", "ja", "en.trees", None),
     "Multi30k en-de": ("multi30k", "en.trees", "de", None),
     "Multi30k 5,000": ("multi30k", "en.trees", "de", 5000),
+    "PUD en-de": ("pud", "en.conllu", "de.conllu", None),
 }
 # A system is a style and what sets it apart from that style's defaults.
 SYSTEMS = {
@@ -27,7 +29,7 @@ SYSTEMS = {
         "tree-to-string",
         "hiero",
         "phrase",
-        "phrase mgiza",
+        "word",
         "tree-to-string no-rescorer",
         "hiero no-rescorer",
         "tree-to-string no-rescorer no-parser",
@@ -35,8 +37,9 @@ SYSTEMS = {
         "tree-to-string strict",
     ],
     "Tanaka ja-en": ["string-to-tree", "hiero"],
-    "Multi30k en-de": ["tree-to-string", "hiero", "phrase", "phrase mgiza"],
+    "Multi30k en-de": ["tree-to-string", "hiero", "phrase"],
     "Multi30k 5,000": ["tree-to-string"],
+    "PUD en-de": ["tree-to-tree", "tree-to-string", "string-to-tree", "hiero"],
 }
 
 
@@ -45,12 +48,18 @@ def is_one_parse(result, grammar):
     return labels[0] in grammar.root_labels and CATCH_ALL not in labels
 
 
+def parts(folder, *sides):
+    def read(prefix):
+        return synmt.read_corpus(*(folder / f"{prefix}{side}.gz" for side in sides))
+
+    if folder.name == "pud":
+        return read("").split(dev=100, test=100)
+    return map(read, ("train.", "dev.", "test."))
+
+
 def run(data, name, systems, seeds):
     folder, source, target, size = SETS[name]
-    train, dev, test = (
-        synmt.read_corpus(*(data / folder / f"{part}.{side}.gz" for side in (source, target)))
-        for part in ("train", "dev", "test")
-    )
+    train, dev, test = parts(data / folder, source, target)
     train = train[:size]
     own_links = synmt.align(train)
     rescorer = functools.cache(lambda seed: synmt.Rescorer.train(train, own_links, seed=seed))
@@ -68,7 +77,8 @@ def run(data, name, systems, seeds):
         untuned, rules = induced(
             style, "mgiza" in flags, "strict" in flags, "no-parser" not in flags
         )
-        rescored = style != "phrase" and not {"strict", "no-rescorer"} & set(flags)
+        plain = {"phrase", "word", "strict", "no-rescorer"} & {style, *flags}
+        rescored = len(train) >= LARGE_ENOUGH and not plain
         scores, notes = [], ""
         for seed in range(seeds):
             model = untuned.with_rescorer(rescorer(seed)) if rescored else untuned

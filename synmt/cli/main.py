@@ -1,5 +1,7 @@
 """Gathers the commands, and turns a user's mistakes into one line and an exit code."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -59,6 +61,9 @@ def _flush_results() -> None:
 
 
 def main() -> None:
+    # Importing Numba makes many objects and no garbage; walking them costs a short command a fifth.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("synmt")
     logger.setLevel(logging.INFO)
     logger.handlers, logger.propagate = [_MessageHandler()], False
