@@ -5,7 +5,7 @@ import numpy as np
 from synmt.alignment.grid import span
 from synmt.alignment.links import Alignments
 from synmt.alignment.readers import Links, read_alignments
-from synmt.runtime.arrays import Array, Ragged, offsets_of
+from synmt.runtime.arrays import Array, Ragged, distinct, offsets_of
 from synmt.runtime.errors import InputError
 from synmt.runtime.jit import lean
 
@@ -40,7 +40,7 @@ def symmetrize(
     sides = forward.links, reverse.links
     shape = (len(forward) + 1, *np.max([s.values.max(0, initial=0) + 1 for s in sides], axis=0))
     first, second = (np.ravel_multi_index((s.owners, *s.values.T), shape) for s in sides)
-    codes = np.union1d(first, second)
+    codes = distinct(np.append(first, second))
     flags = FORWARD * np.isin(codes, first) + REVERSE * np.isin(codes, second)
     pairs, *positions = np.unravel_index(codes, shape)
     offsets = offsets_of(np.bincount(pairs, minlength=len(forward)))

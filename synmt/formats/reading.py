@@ -6,6 +6,7 @@ up its row. A reader raises `ValueError` for a bad line, and `each_line` says wh
 
 import gc
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -109,7 +110,7 @@ class TableReader:
         columns.counts.append(count)
 
     def add_features(self, ids: Sequence[int], values: list[float]) -> None:
-        self.columns.feature_ids += ids
+        self.columns.feature_ids.extend(ids)
         self.columns.values.fromlist(values)
 
     def add_named_features(self, text: str, unnamed: str, sign: int = 1) -> None:
@@ -125,5 +126,5 @@ class TableReader:
                 name, number, bare = f"{unnamed}{bare}", sign * number, bare + 1
             self.add_features([self.feature(name)], [number])
 
-    def _number_features(self, *names: str) -> list[int]:
-        return list(map(self.feature, names))
+    def _number_features(self, *names: str) -> Sequence[int]:
+        return array("i", map(self.feature, names))

@@ -6,7 +6,7 @@ import numpy as np
 
 from synmt.corpus.vocabulary import UNKNOWN
 from synmt.grammar.table import GAP, RuleTable
-from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.arrays import Array, Ragged, distinct
 from synmt.runtime.jit import lean
 from synmt.runtime.rows import row_of
 
@@ -14,7 +14,7 @@ from synmt.runtime.rows import row_of
 def usable_rules(table: RuleTable, sentences: Sequence[list[str]]) -> Array:
     """The rules whose source occurs in some sentence, a gap being one word or more."""
     text = table.source_vocabulary.encode_all(sentences)
-    pairs = np.unique(text.values.astype(np.int64) << 32 | text.owners)
+    pairs = distinct(text.values.astype(np.int64) << 32 | text.owners)
     offsets = np.searchsorted(pairs >> 32, np.arange(len(table.source_vocabulary) + 1))
     usable = np.zeros(table.sources.pool.size, np.bool_)
     _mark(table.sources.pool, text, Ragged(pairs & 0xFFFFFFFF, offsets), usable)

@@ -7,7 +7,7 @@ import numpy as np
 
 from synmt.grammar.labels import paired_label, source_label, target_label
 from synmt.grammar.table import GAP, Pooled, RuleTable
-from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.arrays import Array, Ragged, distinct
 from synmt.runtime.errors import InputError
 from synmt.runtime.tables import Interner
 
@@ -23,8 +23,8 @@ def nonlinear_rules(table: RuleTable) -> Array:
     """The rules whose target copies or drops a gap."""
     pool, ids = table.targets
     gaps = pool.where(pool.values < 0)
-    distinct = np.unique(gaps.owners << 32 | -gaps.values) >> 32
-    once = np.where(np.bincount(distinct, minlength=gaps.size) == gaps.lengths, gaps.lengths, -1)
+    owners = distinct(gaps.owners << 32 | -gaps.values) >> 32
+    once = np.where(np.bincount(owners, minlength=gaps.size) == gaps.lengths, gaps.lengths, -1)
     return np.flatnonzero(once[ids] != table.arities)
 
 

@@ -31,11 +31,22 @@ def format_shape(rule: Rule, labelled: bool) -> str:
 
 def shape_ids(side: Pooled, rules: Array) -> Array:
     """Number the rules' sources or targets, taking every run of words for the same."""
-    pool, ids = side.select(rules)
-    is_gap = pool.values < 0
-    keep = is_gap | np.roll(is_gap, 1)
-    keep[pool.offsets[:-1][pool.lengths > 0]] = True
-    return Interner().add(pool.with_values(np.minimum(pool.values, 0)).where(keep))[ids]
+    pool, ids = side.select(rules) if len(rules) < side.pool.size else (side.pool, side.ids[rules])
+    shapes = Ragged(np.empty_like(pool.values), np.zeros_like(pool.offsets))
+    _fill_shapes(pool, shapes)
+    return Interner().add(shapes.run(range(pool.size)))[ids]
+
+
+@lean
+def _fill_shapes(sides: Ragged, shapes: Ragged) -> None:
+    size = 0
+    for row in range(len(sides.offsets) - 1):
+        previous = -1
+        for symbol in sides.values[sides.offsets[row] : sides.offsets[row + 1]]:
+            if symbol < 0 or previous < 0:
+                shapes.values[size], size = min(symbol, 0), size + 1
+            previous = symbol
+        shapes.offsets[row + 1] = size
 
 
 def reordering(table: RuleTable, rules: Array) -> Array:

@@ -51,10 +51,12 @@ def summarize(table: RuleTable, rules: Array, top: int) -> Summary:
 
     def groups(keys: Array, among: Array | slice, name: Callable[[Rule], str]) -> list[Group]:
         ids, weights, turned = rules[among], uses[among], reorders[among]
-        which = np.unique(keys[among], return_inverse=True)[1]
+        which = keys[among]
+        if which.max(initial=0) > len(which):
+            which = np.unique(which, return_inverse=True)[1]
         totals = np.bincount(which, weights)
         found = []
-        for group in np.argsort(-totals, kind="stable")[:top]:
+        for group in np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))]:
             members, total = np.flatnonzero(which == group), float(totals[group])
             example = table[ids[members[weights[members].argmax()]]]
             share = float(weights[members] @ turned[members]) / total

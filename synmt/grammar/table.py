@@ -192,7 +192,7 @@ class RuleColumns:
         self.pools = [_Numbering() for _ in POOLED_COLUMNS]  # Of tuples, as in a `Rule`.
         self.features = _Numbering(known.feature_names if known is not None else ())
         self.ids: list[int] = []  # For each rule, a row of each pool.
-        self.feature_ids: list[int] = []
+        self.feature_ids = array("i")
         self.values = array("f")
         self.feature_stops: list[int] = []
         self.counts: list[float] = []
@@ -204,7 +204,7 @@ class RuleColumns:
             payload = map(tuple, (rule.alignment, rule.source_fragment, rule.target_fragment))
             rows = rule.source, rule.target, signature, *payload
             self.ids += map(_Numbering.__getitem__, self.pools, rows)
-            self.feature_ids += map(self.features.__getitem__, rule.features)
+            self.feature_ids.extend(map(self.features.__getitem__, rule.features))
             self.values.extend(rule.features.values())
             self.feature_stops.append(len(self.values))
             self.counts.append(rule.count)

@@ -72,10 +72,21 @@ class TranslationForest(Forest, ABC):
         return dict(posteriors)
 
     def translations(self, found: Derivations) -> list["Translation"]:
+        listed = _Listed(found)
         return [
-            Translation(self.spell(found.words.row(rank)), score, self, found, rank)
+            Translation(self.spell(found.words.row(rank)), score, self, listed, rank)
             for rank, score in enumerate(found.scores.tolist())
         ]
+
+    def rule(self, number: int) -> Rule:
+        """One of the model's rules, made once for all the derivations that use it."""
+        if number not in self._rules:
+            self._rules[number] = self.model.table[number]
+        return self._rules[number]
+
+    @cached_property
+    def _rules(self) -> dict[int, Rule]:
+        return {}
 
     def span_of(self, node: int) -> tuple[int, int]:
         start, stop = super().span_of(node)
@@ -133,6 +144,14 @@ class TranslationForest(Forest, ABC):
     def target_parse(self, derivation: Derivation, words: list[str]) -> Parse: ...
 
 
+@dataclass
+class _Listed:
+    """What the translations of one list share. Their features are worked out together."""
+
+    found: Derivations
+    features: FeatureRows | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Translation(Drawable):
     """One translation. All but its tokens and score are worked out when first asked for."""
@@ -140,7 +159,7 @@ class Translation(Drawable):
     tokens: list[str]
     score: float
     forest: TranslationForest
-    _found: Derivations
+    _listed: _Listed
     _rank: int
     error = None
 
@@ -153,14 +172,14 @@ class Translation(Drawable):
     @cached_property
     def features(self) -> dict[str, float]:
         """The non-zero features. Their weighted sum is the score."""
-        ids, values = self.forest.features(self._found.take(np.array([self._rank])))
-        names, which = np.unique(ids.values, return_inverse=True)
-        totals = zip(names.tolist(), np.bincount(which, values).tolist(), strict=True)
-        return {self.forest.model.feature_names[name]: total for name, total in totals if total}
+        listed, names = self._listed, self.forest.model.feature_names
+        ids, values = listed.features = listed.features or self.forest.features(listed.found)
+        totals = np.bincount(ids.row(self._rank), ids.with_values(values).row(self._rank))
+        return {names[name]: float(totals[name]) for name in np.flatnonzero(totals).tolist()}
 
     @cached_property
     def derivation(self) -> Derivation:
-        return self.forest.derivation(self._found.edges.row(self._rank))
+        return self.forest.derivation(self._listed.found.edges.row(self._rank))
 
     @property
     def parse(self) -> Parse:

@@ -40,7 +40,7 @@ class PhraseForest(TranslationForest):
             self.graph.edges["rule"][edges],
         )
         segments = [
-            Derivation(self.model.table[rule], int(node["start"]), int(node["stop"]))
+            Derivation(self.rule(rule), int(node["start"]), int(node["stop"]))
             for rule, node in zip(rules, nodes, strict=True)
         ]
         order = np.argsort(nodes["start"])
