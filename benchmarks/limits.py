@@ -65,6 +65,17 @@ def rescorer() -> object:
     return type(rescoring.Rescorer.train(corpus, synmt.align(corpus))).__name__
 
 
+def sampled() -> object:
+    """Likewise; `scale.py` passes the real limits."""
+    from synmt.parser import model as parser
+    from synmt.pipeline import training
+    from synmt.rescoring import model as rescoring
+
+    parser.TRAINING_WORDS, rescoring._BILINGUAL_PAIRS = 1000, 100
+    training.LARGE_ENOUGH = training._MOST_TUNED_ON = 200
+    return model("tree-to-string")
+
+
 def many_features() -> object:
     rules = "\n".join(f"S -> 'a' ||| 'a a a {word}' [{word}=1]" for word in numbered(41))
     dev = synmt.read_corpus(["a"], ["a a a w3"])
@@ -108,6 +119,8 @@ TRIALS: dict[str, Callable[[], object]] = {
     "phrase": lambda: max(len(rule.source) for rule in monotone(8, "phrase").rules()),
     "order": lambda: synmt.LanguageModel.train(["a"], order=13),
     "rescorer": rescorer,
+    "samples": sampled,
+    "rules": lambda: synmt.train(synmt.read_corpus(["a"], ["x"]), max_rules=300_000_001),
     "mert": many_features,
     "compact": lambda: synmt.train(
         synmt.read_corpus(*[[f"a{n // 45} b{n % 45}" for n in range(2001)]] * 2), style="compact"

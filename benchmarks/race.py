@@ -1,6 +1,6 @@
 """The chart decoder beside Moses, on two fixed problems.
 
-python benchmarks/race.py ../shared/data --plot docs/speed.svg
+python benchmarks/race.py ../shared/data --plot docs/images/speed.svg
 
 Needs `moses`, `moses2` and KenLM's `build_binary` on PATH; without them only synmt runs.
 """
