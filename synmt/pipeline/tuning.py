@@ -26,6 +26,7 @@ Model = TypeVar("Model", bound=RuleModel)
 
 NBEST = 50
 BEAM = 120  # The weights carry over to wider beams.
+_RANKING_ROUNDS = 3
 _PAIRS_A_JOB = 16
 
 _logger = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ def tune(
     if _rescorer_of(small):
         searching = best.applied_to(small)
         lists = decode(searching)
-        score, vector = optimize(lambda _: lists, searching.weight_vector, rounds=1)
+        score, vector = optimize(lambda _: lists, searching.weight_vector, rounds=_RANKING_ROUNDS)
         best = _reranking(searching, _weighted(searching, vector).weights)
     before = pool_bleu(decode(small), small.weight_vector)
     _logger.info("Dev BLEU: %.2f untuned, %.2f tuned.", 100 * before, 100 * max(before, score))

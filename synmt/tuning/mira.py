@@ -7,22 +7,19 @@ from synmt.runtime.jit import inline, kernel
 from synmt.tuning.bleu import REFERENCE_LENGTH, STATISTICS, bleu
 from synmt.tuning.pool import Candidates
 
-EPOCHS = 20
-STEP_LIMIT = 0.003
+RUNS, EPOCHS = 4, 20  # Several runs halve the difference between seeds.
+STEP_LIMIT = 0.001
 _DECAY = 0.999
 
 
 def mira(pool: Candidates, weights: Array, random: np.random.Generator) -> Array:
-    """The running average of the weights, after the epoch at which it scores best on the pool."""
-    weights, total, background = weights.copy(), np.zeros(len(weights)), np.ones(STATISTICS)
-    sentences = len(pool.bounds) - 1
-    best, best_bleu = weights.copy(), -1.0
-    for epoch in range(1, EPOCHS + 1):
-        _run_epoch(pool, random.permutation(sentences), weights, total, background, STEP_LIMIT)
-        average = total / (epoch * sentences)
-        if (score := pool_bleu(pool, average)) > best_bleu:
-            best, best_bleu = average, score
-    return best
+    """The mean of the weights after every step of several runs."""
+    total, sentences = np.zeros(len(weights)), len(pool.bounds) - 1
+    for _ in range(RUNS):
+        moving, background = weights.copy(), np.ones(STATISTICS)
+        for _ in range(EPOCHS):
+            _run_epoch(pool, random.permutation(sentences), moving, total, background, STEP_LIMIT)
+    return total / (RUNS * EPOCHS * sentences)
 
 
 @inline
