@@ -199,6 +199,7 @@ def test_copying_rules_are_refused(tmp_path):
 def test_moses_gives_our_scores(kind, trained, sentences, tmp_path):
     model = unrescored(trained(*kind))
     command = ["moses", "-f", synmt.export_model(model, tmp_path, "moses"), "-output-hypo-score"]
+    command += ["-cube-pruning-pop-limit", "10000", "-stack", "10000", "-beam-threshold", "0"]
     text = "\n".join(sentences) + "\n"
     lines = subprocess.run(command, input=text, capture_output=True, encoding="utf-8").stdout
     ours = [synmt.decode(model, sentence, beam=1000).score for sentence in sentences]

@@ -12,7 +12,8 @@ import synmt
 LAYERS = [
     "runtime",
     "corpus",
-    "forest alignment lm parser rescoring",
+    "forest alignment lm parser",
+    "rescoring",
     "grammar",
     "chart phrase word",
     "induction pairs",

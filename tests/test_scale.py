@@ -87,7 +87,8 @@ def reused(caplog, monkeypatch):
     caplog.set_level(logging.INFO, logger.name)
 
     def names():
-        found = {message[12:].partition(" from")[0] for message in caplog.messages}
+        messages = (text for name, _, text in caplog.record_tuples if name == logger.name)
+        found = {message[12:].partition(" from")[0] for message in messages}
         caplog.clear()
         return found
 
