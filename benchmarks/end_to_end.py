@@ -6,11 +6,13 @@ python benchmarks/end_to_end.py ../shared/data
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from timing import SYNMT, print_header, print_row, run, synmt_pass
 
 import synmt
+from synmt.induction.styles import choose_style, default_weights
 from synmt.runtime.files import read_lines, write_lines
 
 
@@ -33,9 +35,15 @@ def main(data: Path, scratch: Path) -> None:
     process("`synmt translate`, one sentence", *SYNMT, "translate", full, text="he is kind .\n")
 
     model, pairs = synmt.load(full), synmt.read_corpus(*dev)
-    start = time.perf_counter()
-    synmt.tune(model, pairs)
-    print_row(["`synmt.tune` on dev", f"{time.perf_counter() - start:.2f}", ""])
+    weights = default_weights(choose_style(model.style, synmt.read_corpus(*train[-2:])), False)
+    untuned = replace(model, weights=weights, stored_index=None)
+    untuned = untuned.with_rescorer(replace(model.rescorer, reweighting={}))
+    for seed in range(3):
+        start = time.perf_counter()
+        tuned = synmt.tune(untuned, pairs, seed=seed)
+        seconds = time.perf_counter() - start
+        bleu = synmt.evaluate(tuned, tanaka / "test.en.gz", tanaka / "test.ja.gz").bleu
+        print_row([f"`synmt.tune`, seed {seed}: {bleu:.1f} BLEU on test", f"{seconds:.2f}", ""])
 
     europarl = list(read_lines(data / "alignment/hansards/text.src.gz"))[447:]
     long_lines = [line for line in europarl if len(line.split()) >= 30][:100]
