@@ -1,7 +1,6 @@
 """Times processes. A decoder's loads, answers one word, and then makes one timed pass."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +8,6 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import synmt
@@ -17,6 +15,15 @@ from synmt.runtime.files import read_lines
 
 WARM_UP = "a"
 SYNMT = sys.executable, "-m", "synmt"
+# A child starts with its parent's peak memory, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("", time.perf_counter() - start, peak, file=sys.stderr)
+sys.exit(code)
+"""
 
 
 class Cost(NamedTuple):
@@ -40,20 +47,16 @@ def installed(*programs: str) -> bool:
 
 
 def run(*command: object, text: str = "", folder: Path | None = None) -> Cost:
-    """Run a process to its end. Memory is read with `wait4`, so this needs Linux or macOS."""
-    with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as log:
-        given.write(text.encode())
-        given.seek(0)
-        start, words = time.perf_counter(), list(map(str, command))
-        process = subprocess.Popen(words, stdin=given, stdout=output, stderr=log, cwd=folder)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        for file in output, log:
-            file.seek(0)
-        if process.returncode:
-            sys.exit(f"{' '.join(words)} failed:\n{log.read().decode(errors='replace')[-2000:]}")
-        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Cost(seconds, megabytes, output.read().decode())
+    """Run a process to its end. Memory is read with `getrusage`, so this needs Linux or macOS."""
+    words = list(map(str, command))
+    launch = [sys.executable, "-Sc", _LAUNCHER, *words]
+    done = subprocess.run(launch, input=text.encode(), capture_output=True, cwd=folder)
+    if done.returncode:
+        sys.exit(f"{' '.join(words)} failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return Cost(
+        seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, done.stdout.decode()
+    )
 
 
 def print_row(cells: Iterable[object]) -> None:
