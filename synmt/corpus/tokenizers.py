@@ -69,8 +69,8 @@ def split_like(chunk: str, knows: Knows) -> list[str]:
     if knows(chunk):
         return [chunk]
     pieces = _peeled(chunk, knows, lambda mark: mark in STOPS or knows(mark))
-    if not any(map(str.isalnum, chunk)) and not any(map(knows, pieces)):
-        return [chunk]
+    if not any(knows(p) or p in SENTENCE_ENDS or any(map(str.isalnum, p)) for p in pieces):
+        return [chunk]  # Nothing is gained by splitting "];
     return [part for piece in pieces for part in _cut_at_apostrophe(piece, knows)]
 
 
