@@ -115,6 +115,7 @@ def test_newer_corrections_replace_older(trained):
         ("list.csv", '"ice cream", aisu\n,\n'),
         ("list.csv", "ice cream;aisu;\n"),
         ("list.csv", "sep=;\nMy words\nEnglish;Japanese\nice cream;aisu\n"),
+        ("list.tsv", "My words\nEnglish\tJapanese\nice cream\taisu\n"),
         ("list.tsv", "id\ttarget\tsource\n1\taisu\tice cream\n"),
         ("rules.scfg", "X -> 'ice cream' ||| 'aisu'  # Mine.\n"),
     ],
@@ -123,6 +124,11 @@ def test_spellings_of_one_correction(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     (rule,) = read_corrections(tmp_path / name)
     assert (rule.source, rule.target) == (("ice", "cream"), ("aisu",))
+
+
+def test_a_row_without_its_translation_is_not_split_at_a_space():
+    with pytest.raises(InputError, match="line 2"):
+        read_corrections(["cat\tneko", "ice cream"])
 
 
 def test_a_word_lists_first_row_and_semicolons_are_kept(tmp_path):

@@ -36,7 +36,7 @@ def read_corrections(corrections: Corrections) -> list[Rule]:
     else:
         entries = list(corrections.items() if isinstance(corrections, Mapping) else corrections)
     entries = ["" if isinstance(e, str) and _REMARK.match(e) else e for e in entries]
-    sheet = [entry if _is_row(entry, suffix) else "" for entry in entries]
+    sheet = _sheet_lines(entries, suffix)
     rows = read_columns(sheet, name, suffix != ".csv", of_sentences=False) if any(sheet) else {}
     rules = []
     for number, entry in enumerate(entries, 1):
@@ -70,11 +70,11 @@ def inverted_corrections(lines: list[str]) -> list[str]:
     return updated([], list(inverted_table(table.select(rules)))) if len(rules) else []
 
 
-def _is_row(entry: object, suffix: str) -> bool:
-    """Whether an entry is a line of a spreadsheet."""
-    if not isinstance(entry, str) or "|||" in entry or suffix == ".scfg":
-        return False
-    return suffix == ".csv" or "\t" in entry.strip()
+def _sheet_lines(entries: list[Any], suffix: str) -> list[str]:
+    """The entries that are lines of a spreadsheet, and blanks for the others."""
+    lines = [entry if isinstance(entry, str) and "|||" not in entry else "" for entry in entries]
+    has_tabs = suffix != ".scfg" and any("\t" in line.strip() for line in lines)
+    return lines if suffix == ".csv" or has_tabs else [""] * len(lines)
 
 
 def _entry(columns: Any) -> Rule:
