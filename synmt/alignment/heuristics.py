@@ -5,8 +5,9 @@ import numpy as np
 from synmt.alignment.grid import span
 from synmt.alignment.links import Alignments
 from synmt.alignment.readers import Links, read_alignments
-from synmt.runtime.arrays import Array, Ragged, distinct, offsets_of
+from synmt.runtime.arrays import Array, Ragged, offsets_of
 from synmt.runtime.errors import InputError
+from synmt.runtime.grouping import distinct
 from synmt.runtime.jit import lean
 
 # A candidate link's flags: who proposed it, and whether it has been taken.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from synmt.chart.trees import derived_source, derived_target
 from synmt.corpus.trees import Parse
 from synmt.forest.hypergraph import NONE
 from synmt.forest.kbest import Derivations, kbest
-from synmt.forest.semirings import heads_of
 from synmt.grammar.derivation import Derivation
 from synmt.grammar.labels import GLUE, GOAL, WILDCARD
 from synmt.grammar.rule import Gap, Marker, Rule, Symbol
@@ -67,14 +65,10 @@ class ChartForest(TranslationForest):
         scores = rescorer.scores(source, tree, labels, found.words, links)
         return np.column_stack([scores, searched.dot(shift)])
 
-    @cached_property
-    def _heads(self) -> Array:
-        return heads_of(self.graph)
-
     def step_features(self, steps: Ragged) -> dict[str, Array]:
         graph, states = self.graph, self.model.states
         edges, which = np.unique(steps.values, return_inverse=True)
-        heads, tails = graph.nodes[self._heads[edges]], graph.tails[edges]
+        heads, tails = graph.nodes[self.heads[edges]], graph.tails[edges]
         pool, ids = self.model.table.signatures
         places = pool.offsets[ids[graph.edges["rule"][edges]]]
         gaps = pool.values[places[:, None] + np.cumsum(tails != NONE, axis=1)]
@@ -102,7 +96,7 @@ class ChartForest(TranslationForest):
         """The framing rules become one `<glue>` rule at the root, or none if they do nothing."""
         graph, length = self.graph, len(self.source.words)
         done: list[Derivation] = []
-        for edge, head in zip(edges[::-1], self._heads[edges[::-1]], strict=True):
+        for edge, head in zip(edges[::-1], self.heads[edges[::-1]], strict=True):
             rule, node = self.rule(graph.edges["rule"][edge]), graph.nodes[head]
             span = max(int(node["start"]) - 1, 0), min(int(node["stop"]) - 1, length)
             done.append(Derivation(rule, *span, [done.pop() for _ in rule.gaps]))

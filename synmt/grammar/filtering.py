@@ -6,7 +6,8 @@ import numpy as np
 
 from synmt.corpus.vocabulary import UNKNOWN
 from synmt.grammar.table import GAP, RuleTable
-from synmt.runtime.arrays import Array, Ragged, distinct
+from synmt.runtime.arrays import Array, Ragged
+from synmt.runtime.grouping import distinct
 from synmt.runtime.jit import lean
 from synmt.runtime.rows import row_of
 

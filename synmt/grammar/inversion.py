@@ -7,8 +7,9 @@ import numpy as np
 
 from synmt.grammar.labels import paired_label, source_label, target_label
 from synmt.grammar.table import GAP, Pooled, RuleTable
-from synmt.runtime.arrays import Array, Ragged, distinct
+from synmt.runtime.arrays import Array, Ragged
 from synmt.runtime.errors import InputError
+from synmt.runtime.grouping import distinct
 from synmt.runtime.tables import Interner
 
 

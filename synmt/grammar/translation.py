@@ -13,6 +13,7 @@ from synmt.corpus.vocabulary import UNKNOWN
 from synmt.forest.display import Drawable
 from synmt.forest.forest import Forest
 from synmt.forest.kbest import Derivations, kbest
+from synmt.forest.semirings import heads_of
 from synmt.grammar.derivation import Derivation, in_target, word_links
 from synmt.grammar.labels import GLUE
 from synmt.grammar.model import LM, LM_UNKNOWN, LN_10, WORDS, RuleModel
@@ -77,6 +78,11 @@ class TranslationForest(Forest, ABC):
             Translation(self.spell(found.words.row(rank)), score, self, listed, rank)
             for rank, score in enumerate(found.scores.tolist())
         ]
+
+    @cached_property
+    def heads(self) -> Array:
+        """Each edge's node."""
+        return heads_of(self.graph)
 
     def rule(self, number: int) -> Rule:
         """One of the model's rules, made once for all the derivations that use it."""

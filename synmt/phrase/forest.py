@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from synmt.corpus.trees import Parse
-from synmt.forest.semirings import heads_of
 from synmt.grammar.derivation import Derivation, Placed, in_source, in_target
 from synmt.grammar.labels import CATCH_ALL, GLUE, SENTENCE
 from synmt.grammar.rule import Gap, Rule
@@ -21,7 +20,7 @@ class PhraseForest(TranslationForest):
 
     def step_features(self, steps: Ragged) -> dict[str, Array]:
         """In preorder the last phrase comes first, so each step's predecessor follows it."""
-        nodes = self.graph.nodes[heads_of(self.graph)[steps.values]]
+        nodes = self.graph.nodes[self.heads[steps.values]]
         previous, is_phrase = np.roll(nodes, -1), nodes["stop"] > 0
         features = {DISTORTION: -np.abs(nodes["start"] - previous["stop"]) * is_phrase}
         if (column := self.model.reordering_column) is not None:
@@ -36,7 +35,7 @@ class PhraseForest(TranslationForest):
         """One root whose source has the segments in order, and whose target permutes them."""
         edges = edges[-2:0:-1]
         nodes, rules = (
-            self.graph.nodes[heads_of(self.graph)[edges]],
+            self.graph.nodes[self.heads[edges]],
             self.graph.edges["rule"][edges],
         )
         segments = [

@@ -21,12 +21,6 @@ def ranges(starts: Array, lengths: Array) -> Array:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-def distinct(values: Array) -> Array:
-    """`np.unique` by sorting, which is many times quicker where most values differ."""
-    ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
-
-
 def grown(array: Array, size: int) -> Array:
     """`array`, or a longer zero-padded copy if it holds fewer than `size` items."""
     if len(array) >= size:

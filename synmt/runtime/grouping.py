@@ -59,6 +59,12 @@ def run_starts(*columns: Array) -> Array:
     return starts
 
 
+def distinct(values: Array) -> Array:
+    """`np.unique` by sorting, which is many times quicker where most values differ."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
 def run_ids(starts: Array) -> Array:
     """The number of each row's run."""
     return np.cumsum(starts, dtype=np.int32) - 1
