@@ -8,12 +8,14 @@ import unicodedata
 from random import Random
 
 import nltk
+import numpy as np
 import oracles
 import pytest
 from nltk import Tree
 from nltk.corpus.reader import BracketParseCorpusReader, PlaintextCorpusReader
 from nltk.tokenize import LineTokenizer, WhitespaceTokenizer
 
+import synmt
 from synmt import InputError, read_corpus
 from synmt.corpus.readers import read_parses, read_side
 from synmt.corpus.trees import Parse, parse_of
@@ -197,3 +199,9 @@ def test_split_is_a_seeded_partition():
     assert numbers(seed=1) == numbers(seed=1) != numbers(seed=2)
     with pytest.raises(InputError, match="cannot take"):
         corpus.split(dev=50, test=50)
+
+
+def test_sides_may_be_arrays_but_not_both_standard_input():
+    assert len(synmt.read_corpus(np.array(["a", "b"]), np.array(["x", "y"]))) == 2
+    with pytest.raises(synmt.InputError, match="only one side"):
+        synmt.read_corpus("-", "-")

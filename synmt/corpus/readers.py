@@ -21,7 +21,14 @@ from synmt.corpus.treebanks import aligned_sentences, explaining_nltk, sentences
 from synmt.corpus.trees import Parse, looks_like_trees, parse_of, read_brackets, scan_brackets
 from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
-from synmt.runtime.files import PathLike, format_suffix, normalized, read_lines, split_words
+from synmt.runtime.files import (
+    STANDARD_STREAM,
+    PathLike,
+    format_suffix,
+    normalized,
+    read_lines,
+    split_words,
+)
 from synmt.runtime.settings import reading
 
 # A path, an NLTK corpus reader, or a list of trees, dependency graphs, strings or token lists.
@@ -73,7 +80,7 @@ def read_corpus(
     with reading(encoding, function_tags):
         if target is None or (_is_spreadsheet(source) and source == target):
             source, target = _both_sides(source, columns, header)
-        elif source == target == "-":
+        elif name_of(source, "source") == name_of(target, "target") == STANDARD_STREAM:
             raise InputError("standard input can be only one side; or give both sides in one file")
         elif columns is not None or header is not None:
             raise InputError("columns and a header belong to one spreadsheet, not to two sides")
