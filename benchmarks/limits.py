@@ -66,7 +66,7 @@ def rescorer() -> object:
 
 
 def sampled() -> object:
-    """Likewise; `scale.py` passes the real limits."""
+    """With the limits lowered, as for the rescorer."""
     from synmt.parser import model as parser
     from synmt.pipeline import training
     from synmt.rescoring import model as rescoring

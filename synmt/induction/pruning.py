@@ -8,7 +8,7 @@ from synmt.runtime.arrays import Array
 from synmt.runtime.errors import InputError
 from synmt.runtime.grouping import rank_in_run, run_starts, sort_runs, sorted_by
 
-_RULES_A_WORD, _USUAL_RULES = 11, (1_500_000, 5_000_000)  # More gain no BLEU on held-out text.
+_RULES_A_WORD, _USUAL_RULES = 11, (1_500_000, 5_000_000)  # Six a word costs Tanaka 0.35 BLEU.
 _RULE_IDS = 300_000_000  # The index of a larger grammar would overflow its 32-bit positions.
 _RIVALS = 100  # Beyond its source's commonest translations, a pair is the first to go.
 
